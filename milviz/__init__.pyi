@@ -1,0 +1,2 @@
+from .bags import Bags as Bags
+from .errors import InputError as InputError
