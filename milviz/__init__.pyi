@@ -1,2 +1,13 @@
 from .bags import Bags as Bags
 from .errors import InputError as InputError
+from .cluster.bamic import BAMIC as BAMIC
+from .cluster.runs import cluster_runs as cluster_runs
+from .cluster.runs import distance_matrix as distance_matrix
+from .distances import bag_distances as bag_distances
+from .distances import nearest_links as nearest_links
+from .matching import match_features as match_features
+from .predict.bartmip import BARTMIP as BARTMIP
+from .predict.bartmip import BARTMIPRegressor as BARTMIPRegressor
+from .predict.learners import make_learner as make_learner
+from .runtime.cache import shared_work as shared_work
+from .scaling import fit_scaling as fit_scaling

@@ -90,7 +90,9 @@ class Bags:
         known.setdefault("ids", np.arange(len(bags)).astype(str))
         known.setdefault("feature_names", tuple(str(column + 1) for column in range(bags[0].shape[1])))
         offsets = np.cumsum([0, *map(len, bags)])
-        return cls(np.concatenate(bags), offsets, labels=None if labels is None else np.array(labels), **known)
+        return cls(
+            np.concatenate(bags), offsets, labels=None if labels is None else np.array(labels), **known
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

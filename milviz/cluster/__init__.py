@@ -1,0 +1,1 @@
+"""Clustering, and measures of its quality."""

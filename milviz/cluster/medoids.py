@@ -1,0 +1,189 @@
+"""k-medoids on a symmetric distance matrix: the mathematics of BAMIC."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numba import njit
+
+from milviz.bags import Array
+from milviz.errors import InputError
+from milviz.options import STARTS, require_option
+from milviz.runtime.threads import run_all
+
+Start: TypeAlias = str | Sequence[int] | Array
+
+# The cost never rises and ties go one way, so runs end long before this.
+MAX_ROUNDS = 300
+_CELLS_PER_TASK = 2_000_000
+
+
+@dataclass(frozen=True)
+class Step:
+    """The state after one step: "start", "assign" or "update". `changed` counts bags or medoids."""
+
+    kind: str
+    medoids: Array
+    labels: Array  # -1 before the first assignment
+    cost: float
+    changed: int
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The outcome of several starts, one row each. The cost sums each bag's distance to its medoid."""
+
+    starts: Array
+    medoids: Array
+    labels: Array
+    costs: Array
+
+    @property
+    def best(self) -> int:
+        return int(self.costs.argmin())
+
+
+def k_medoids(matrix: Array, k: int, init: Start = "random", n_init: int = 1, seed: int | None = 0) -> Runs:
+    """Cluster from `n_init` starts. The first starts are the same however many follow."""
+    if not isinstance(k, int | np.integer) or not 1 <= k <= len(matrix):
+        raise InputError(f"k is {k}, but there are {len(matrix)} bags: choose a k from 1 to {len(matrix)}.")
+    if n_init < 1:
+        raise InputError(f"n_init must be at least 1; got {n_init}.")
+    matrix = np.ascontiguousarray(matrix)
+    if isinstance(init, str):
+        random = np.random.default_rng(seed)
+        return run_from(matrix, np.array([_draw_start(matrix, k, init, random) for _ in range(n_init)]))
+    given = np.asarray(init)
+    if given.shape != (k,) or len(np.intersect1d(given, np.arange(len(matrix)))) != k:
+        raise InputError(f"init must name {k} different bags by position, from 0 to {len(matrix) - 1}.")
+    return run_from(matrix, given[None].astype(np.int64))
+
+
+def run_from(matrix: Array, starts: Array) -> Runs:
+    """Run to the end from each row of starting medoids."""
+    runs = Runs(starts, starts.copy(), np.empty((len(starts), len(matrix)), np.int32), np.empty(len(starts)))
+    size = max(1, _CELLS_PER_TASK // len(matrix) ** 2)
+
+    def work(at: int) -> None:
+        part = slice(at, at + size)
+        _converge(matrix, runs.medoids[part], runs.labels[part], runs.costs[part])
+
+    run_all(work, range(0, len(starts), size), "Clustering")
+    return runs
+
+
+def steps_from(matrix: Array, start: Array) -> list[Step]:
+    """Every step of one run, made by the same two kernels as `run_from`."""
+    medoids, labels = start.copy(), np.full(len(matrix), -1, np.int32)
+    steps = [Step("start", medoids.copy(), labels.copy(), np.nan, 0)]
+    stale = np.ones(len(medoids), np.bool_)
+
+    def record(kind: str, changed: int) -> None:
+        cost = matrix[medoids[labels], np.arange(len(matrix))].sum(dtype=np.float64)
+        steps.append(Step(kind, medoids.copy(), labels.copy(), float(cost), changed))
+
+    for _ in range(MAX_ROUNDS):
+        record("assign", _assign(matrix, medoids, labels, stale))
+        record("update", _update(matrix, medoids, labels, stale))
+        if steps[-1].changed == 0:
+            break
+    return steps
+
+
+def _draw_start(matrix: Array, k: int, init: str, random: np.random.Generator) -> Array:
+    require_option("init", init, STARTS)
+    if init == "k-medoids++":
+        return _spread_out(matrix, k, random)
+    medoids = random.permutation(len(matrix))[:k]
+    if init == "partition":
+        labels = random.integers(k, size=len(matrix), dtype=np.int32)
+        labels[medoids] = np.arange(k)
+        _update(matrix, medoids, labels, np.ones(k, np.bool_))
+    return medoids
+
+
+def _spread_out(matrix: Array, k: int, random: np.random.Generator) -> Array:
+    """Draw each medoid with a chance in proportion to its squared distance from those drawn so far."""
+    free = np.ones(len(matrix), bool)
+    nearest = np.full(len(matrix), np.inf)
+    medoids = np.empty(k, np.int64)
+    for index, draw in enumerate(random.random(k)):
+        weights = np.cumsum(nearest**2 if index and nearest.any() else free)
+        medoids[index] = chosen = weights.searchsorted(draw * weights[-1], side="right")
+        free[chosen] = False
+        np.minimum(nearest, matrix[chosen], out=nearest)
+    return medoids
+
+
+@njit(nogil=True, cache=True)
+def _assign(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
+    """Give each bag to its nearest medoid, mark the clusters that changed, and count the bags that moved."""
+    count = len(labels)
+    least, nearest = np.empty(count, matrix.dtype), np.empty(count, np.int32)
+    for bag in range(count):
+        least[bag], nearest[bag] = np.inf, 0
+    for cluster in range(len(medoids)):
+        row, number = matrix[medoids[cluster]], np.int32(cluster)
+        for bag in range(count):
+            value, so_far, holder = row[bag], least[bag], nearest[bag]
+            # Arithmetic, where a branch would stop the loop from vectorising.
+            nearest[bag] = holder + (number - holder) * np.int32(value < so_far)
+            least[bag] = min(value, so_far)
+    for cluster in range(len(medoids)):
+        nearest[medoids[cluster]] = cluster  # so that no cluster is empty, even among duplicate bags
+    moved = 0
+    for bag in range(count):
+        if nearest[bag] != labels[bag]:
+            stale[nearest[bag]] = stale[max(labels[bag], 0)] = True
+            labels[bag] = nearest[bag]
+            moved += 1
+    return moved
+
+
+@njit(nogil=True, cache=True)
+def _update(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
+    """Move each changed cluster's medoid to its most central member, and count the medoids that moved."""
+    ends = np.zeros(len(medoids) + 1, np.uint64)
+    for label in labels:
+        ends[label + 1] += 1
+    for cluster in range(len(medoids)):
+        ends[cluster + 1] += ends[cluster]
+    members, sums = np.empty(len(labels), np.uint32), np.zeros(len(labels))
+    for bag, label in enumerate(labels):
+        members[ends[label]] = bag
+        ends[label] += 1
+    moved, first = 0, np.uint64(0)
+    for cluster in range(len(medoids)):
+        if stale[cluster]:
+            best = first
+            for i in range(first, ends[cluster]):
+                row, total = matrix[members[i]], 0.0
+                for j in range(first, i):
+                    value = row[members[j]]
+                    total += value
+                    sums[j] += value
+                sums[i] = total
+            for i in range(first, ends[cluster]):
+                if sums[i] < sums[best]:
+                    best = i
+            moved += medoids[cluster] != members[best]
+            medoids[cluster] = members[best]
+            stale[cluster] = False
+        first = ends[cluster]
+    return moved
+
+
+@njit(nogil=True, cache=True)
+def _converge(matrix: Array, medoids: Array, labels: Array, costs: Array) -> None:
+    stale = np.zeros(medoids.shape[1], np.bool_)
+    for run in range(len(medoids)):
+        for bag in range(len(matrix)):
+            labels[run, bag] = -1
+        for _ in range(MAX_ROUNDS):
+            _assign(matrix, medoids[run], labels[run], stale)
+            if _update(matrix, medoids[run], labels[run], stale) == 0:
+                break
+        costs[run] = 0
+        for bag in range(len(matrix)):
+            costs[run] += matrix[medoids[run, labels[run, bag]], bag]

@@ -1,0 +1,33 @@
+"""From bags to their distance matrix and its clusterings, each computed once inside `shared_work()`."""
+
+from milviz.bags import Array, Bags
+from milviz.cluster.medoids import Runs, Start, k_medoids
+from milviz.distances import scaled_distances
+from milviz.options import DISTANCES, require_option
+from milviz.runtime.cache import shared
+from milviz.scaling import fit_scaling
+
+
+def distance_matrix(bags: Bags, scaling: str = "auto", distance: str = "average") -> Array:
+    """The float32 bags × bags matrix, after a scaling fitted on these bags."""
+    require_option("distance", distance, DISTANCES)
+    return scaled_distances(fit_scaling(bags, scaling), bags)[distance]
+
+
+def cluster_runs(
+    bags: Bags,
+    k: int,
+    scaling: str = "auto",
+    distance: str = "average",
+    init: Start = "random",
+    n_init: int = 1,
+    seed: int | None = 0,
+) -> Runs:
+    """BAMIC's outcome from each of `n_init` starts."""
+    run = _cluster if isinstance(seed, int) else _cluster.__wrapped__  # type: ignore[attr-defined]
+    return run(bags, k, scaling, distance, init if isinstance(init, str) else tuple(init), n_init, seed)
+
+
+@shared
+def _cluster(bags: Bags, k: int, scaling: str, distance: str, init: Start, n_init: int, seed: int) -> Runs:
+    return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed)

@@ -1,0 +1,60 @@
+"""Line up new bags with the training bags' features, and notice when they cannot be compared."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from milviz.bags import Bags, require_finite
+from milviz.errors import InputError
+
+# The share of features that may be on another scale before the whole file is taken to be.
+_FOREIGN_SHARE = 0.25
+
+
+def align_features(bags: Bags, names: Sequence[str]) -> Bags:
+    """The same bags with exactly these columns, matched by name or else by original index."""
+    if bags.feature_names == tuple(names):
+        return bags
+    where = {name.casefold(): column for column, name in enumerate(bags.feature_names)}
+    where |= {name: column for column, name in enumerate(bags.feature_names)}
+    columns = np.array([where.get(name, where.get(name.casefold(), -1)) for name in names])
+    ours, theirs = (all(name.isdigit() for name in side) for side in (names, bags.feature_names))
+    if ours != theirs and bags.n_features == len(
+        names
+    ):  # one side has no names, so the order is all there is
+        columns = np.arange(len(names))
+    elif theirs and bags.sparse and not ours:
+        columns = np.array([where.get(str(index + 1), -1) for index in range(len(names))])
+    absent = [name for name, column in zip(names, columns, strict=True) if column < 0]
+    if absent and (not bags.sparse or len(absent) == len(names)):
+        raise InputError(
+            f"The new bags lack {len(absent)} of the {len(names)} training features, "
+            f"such as {', '.join(absent[:3])}."
+        )
+    instances = bags.instances[:, columns]
+    instances[:, columns < 0] = 0
+    return bags.replace(instances=instances, feature_names=tuple(names))
+
+
+def match_features(new: Bags, training: Bags) -> Bags:
+    """`new` with the training features, in their order. Refuses bags that are on another scale."""
+    new = align_features(new, training.feature_names)
+    require_finite(new)
+    low, high = training.instances.min(axis=0), training.instances.max(axis=0)
+    varies = high > low
+    width, values = (high - low)[varies], new.instances[:, varies]
+    outside = ((values < low[varies] - width) | (values > high[varies] + width)).mean(axis=0) > 0.5
+    # The other way round, z-scores against raw values, the new values huddle inside the training range.
+    spread = np.ptp(values, axis=0)
+    huddled = (spread > 0) & (spread < training.instances.std(axis=0)[varies] / 4)
+    foreign = outside | (huddled & (len(new) >= 5) & (len(values) >= 20))
+    if foreign.sum() > _FOREIGN_SHARE * len(foreign):
+        column = np.flatnonzero(varies)[foreign.argmax()]
+        found = new.instances[:, column]
+        raise InputError(
+            f"The new bags are on another scale in {foreign.sum()} of {len(foreign)} features: "
+            f"{training.feature_names[column]} runs from {found.min():.3g} to {found.max():.3g}, but from "
+            f"{low[column]:.3g} to {high[column]:.3g} in training. Was one file z-scored and the other not? "
+            "Use both in the same units."
+        )
+    return new

@@ -1,0 +1,29 @@
+"""The named choices shared by the estimators and the pages, each with a line on what it does."""
+
+from collections.abc import Collection
+
+from milviz.errors import InputError
+
+DEFAULT_MEDOID_SHARE = 0.6
+
+DISTANCES = {
+    "average": "the mean distance from each instance to the nearest one in the other bag",
+    "maximal": "the longest of those distances",
+    "minimal": "the shortest of those distances",
+}
+SCALINGS = {
+    "auto": "min-max that resists extreme cells, or none for sparse non-negative data such as text",
+    "min-max": "each column spans 0 to 1",
+    "z-score": "each column has mean 0 and deviation 1",
+    "none": "the values as they are",
+}
+STARTS = {
+    "random": "k bags drawn at random",
+    "partition": "the medoids of k random groups",
+    "k-medoids++": "bags drawn to lie far apart",
+}
+
+
+def require_option(name: str, value: object, options: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"{name} must be one of {', '.join(options)}; got {value!r}.")

@@ -1,0 +1,1 @@
+"""How work runs: progress, threads and shared results. No mathematics."""

@@ -1,0 +1,24 @@
+"""Long work reports its progress to whoever watches; the watcher stops the work by raising."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Watcher = Callable[[str, float], None]
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watch(watcher: Watcher) -> Iterator[None]:
+    """Call `watcher(what, share_done)` as work started from this thread advances."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def report(what: str, share_done: float) -> None:
+    if watcher := _watcher.get():
+        watcher(what, share_done)

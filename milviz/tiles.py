@@ -1,0 +1,136 @@
+"""Squared distances between instances, one cache-sized tile at a time.
+
+A tile is a single float32 matrix product, [-2a, 1, |a|²] · [b, |b|², 1], of centred instances.
+The instances × instances table is never held.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numba import njit
+
+from milviz.bags import Array, Bags, require_finite
+from milviz.errors import InputError
+from milviz.runtime.threads import run_all
+
+TILE = 512
+_BLOCKS_PER_TASK = 16
+_CENTRE_SAMPLE = 32
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive bags that fit one side of a tile, or one larger bag."""
+
+    bags: slice
+    rows: slice
+    offsets: Array  # of the bags, counted from the block's first row
+
+
+@dataclass(frozen=True)
+class BlockPair:
+    """The work for one rectangle of a bags × bags matrix."""
+
+    left: Block
+    right: Block
+    unit: float  # the tiles hold (distance / unit)²
+    left_packed: Array
+    right_packed: Array
+    scratch: Array
+
+    def tiles(self) -> Iterator[tuple[int, int, Array]]:
+        """Yield (first row, first column, tile), counted within the blocks. The next tile overwrites it.
+
+        A value is off by up to about 1e-6 of the two squared norms, so it can be slightly negative.
+        """
+        for row in range(0, len(self.left_packed), TILE):
+            for column in range(0, len(self.right_packed), TILE):
+                a, b = self.left_packed[row : row + TILE], self.right_packed[column : column + TILE]
+                yield row, column, np.matmul(a, b.T, out=self.scratch[: len(a) * len(b)].reshape(len(a), -1))
+
+
+def for_each_block_pair(left: Bags, right: Bags | None, visit: Callable[[BlockPair], None]) -> None:
+    """Call `visit` from several threads. Without `right`, only pairs on and above the diagonal come."""
+    other = left if right is None else right
+    if other.n_features != left.n_features:
+        raise InputError(f"The two sets of bags have {left.n_features} and {other.n_features} features.")
+    left_packed, right_packed, unit = _pack_both(left, other)
+    left_blocks = _blocks(left.offsets)
+    right_blocks = left_blocks if right is None else _blocks(right.offsets)
+    tasks = [
+        (block, right_blocks[start : start + _BLOCKS_PER_TASK])
+        for index, block in enumerate(left_blocks)
+        for start in range(index if right is None else 0, len(right_blocks), _BLOCKS_PER_TASK)
+    ]
+
+    def work(task: tuple[Block, list[Block]]) -> None:
+        block, partners = task
+        packed = left_packed[block.rows]
+        flipped = packed * np.float32(-2)
+        flipped[:, -2], flipped[:, -1] = 1, packed[:, -2]
+        scratch = np.empty(TILE * TILE, np.float32)
+        for partner in partners:
+            visit(BlockPair(block, partner, unit, flipped, right_packed[partner.rows], scratch))
+
+    run_all(work, tasks, "Measuring distances")
+
+
+def _blocks(offsets: Array) -> list[Block]:
+    # Small inputs get smaller blocks: less of the product is spent twice on the diagonal.
+    side = TILE if offsets[-1] > 8 * TILE else TILE // 2
+    edges = [0]
+    while edges[-1] < len(offsets) - 1:
+        fitting = int(offsets.searchsorted(offsets[edges[-1]] + side, side="right")) - 1
+        edges.append(max(fitting, edges[-1] + 1))
+    return [
+        Block(
+            slice(first, end), slice(offsets[first], offsets[end]), offsets[first : end + 1] - offsets[first]
+        )
+        for first, end in pairwise(edges)
+    ]
+
+
+def _pack_both(left: Bags, right: Bags) -> tuple[Array, Array, float]:
+    sides = [left] if left is right else [left, right]
+    low, high = np.full(left.n_features, np.inf), np.full(left.n_features, -np.inf)
+    for bags in sides:
+        if not _widen(bags.instances, low, high):
+            require_finite(bags)
+    columns = np.flatnonzero(high > low)
+    # A median, so that an extreme cell does not drag the centre away from everything else.
+    sample = np.sort(right.instances[:: 1 + len(right.instances) // _CENTRE_SAMPLE], axis=0)
+    centre = sample[len(sample) // 2, columns].astype(np.float64)
+    # A power of two: exact, and it keeps the squares within float32's range whatever the data's units.
+    unit = 2.0 ** (np.frexp((high - low).max())[1] - 40)
+    packed = [np.empty((len(bags.instances), len(columns) + 2), np.float32) for bags in sides]
+    for bags, out in zip(sides, packed, strict=True):
+        _pack(bags.instances, columns, centre, 1 / unit, out)
+    return packed[0], packed[-1], float(unit)
+
+
+@njit(nogil=True, cache=True)
+def _widen(instances: Array, low: Array, high: Array) -> bool:
+    """Extend each column's range; returns whether all cells are finite."""
+    faults = 0
+    for row in range(instances.shape[0]):
+        for column in range(instances.shape[1]):
+            value = instances[row, column]
+            low[column] = value if value < low[column] else low[column]
+            high[column] = value if value > high[column] else high[column]
+            faults += value - value != 0
+    return faults == 0
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def _pack(instances: Array, columns: Array, centre: Array, factor: float, out: Array) -> None:
+    width = len(columns)
+    for row in range(instances.shape[0]):
+        norm = 0.0
+        for column in range(width):
+            value = (instances[row, np.uint64(columns[column])] - centre[column]) * factor
+            out[row, column] = value
+            norm += value * value
+        out[row, width] = norm
+        out[row, width + 1] = 1
