@@ -1,0 +1,1 @@
+"""The classic rivals: bag statistics, Citation-kNN, miGraph and MILES."""

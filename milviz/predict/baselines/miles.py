@@ -1,0 +1,116 @@
+"""MILES: describe a bag by how near it comes to each training instance, and keep the few that matter."""
+
+import threading
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.linear_model import LogisticRegression
+
+from milviz.bags import Array, Bags, BagsLike
+from milviz.distances import bag_distances
+from milviz.estimator import BagClassifier
+from milviz.predict.baselines.migraph import mean_squared_distance
+from milviz.predict.checks import positive_code, require_at_most, require_number
+from milviz.runtime.progress import report
+
+MOST_BAGS = 10_000
+# The size of the bags × candidates table. Beyond it, the candidates are a random sample.
+MOST_CELLS = 2_000_000
+# liblinear shuffles with one process-wide generator, so two fits at once would not be repeatable.
+_liblinear = threading.Lock()
+
+
+def similarities(bags: Bags, prototypes: Array, gamma: float) -> Array:
+    """exp(−gamma d(x, bag)²) for each bag and each prototype x."""
+    count = len(prototypes)
+    if not count:
+        return np.empty((len(bags), 0))
+    alone = Bags(prototypes, np.arange(count + 1), np.arange(count), bags.feature_names)
+    return np.exp(-gamma * bag_distances(bags, alone, "minimal") ** 2)
+
+
+class MILES(BagClassifier):
+    """Classify bags by a sparse linear model on their nearness to instances (Chen, Bi and Wang, 2006).
+
+    With two classes the candidates are the instances of the positive bags. With more, each class is set
+    against the rest, with its own instances as candidates.
+
+    Args:
+        C: the inverse of the L1 penalty; higher keeps more prototypes.
+        gamma: the paper's 1 / σ², in units of 1 / the mean squared distance between training instances.
+        positive: the class whose instances are candidates; by default `Bags.positive`, else the last.
+        scaling: "auto", "min-max", "z-score" or "none".
+        random_state: the seed of the solver, and of the sample of candidates on large data.
+
+    Attributes:
+        prototypes_: the scaled training instances that have a weight.
+        coef_, intercept_: the linear model on `transform`, with one row for two classes.
+    """
+
+    def __init__(
+        self,
+        C: float = 10.0,
+        gamma: float = 2.0,
+        *,
+        positive: Any = None,
+        scaling: str = "auto",
+        random_state: int | None = 0,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.positive = positive
+        self.scaling = scaling
+        self.random_state = random_state
+
+    def fit(self, X: BagsLike, y: ArrayLike | None = None) -> Self:
+        require_number("C", self.C, Real, 1e-6)
+        require_number("gamma", self.gamma, Real, 1e-6, 1e6)
+        bags = self._learn_features(X)
+        codes = self._learn_classes(bags, y)
+        require_at_most(len(bags), MOST_BAGS, "bags for MILES", "train on a subset")
+        positive = positive_code(self.positive, bags, self.classes_)
+        self.positive_ = None if positive is None else self.classes_[positive]
+        scaled = self.scaling_.transform(bags)
+        self.gamma_ = self.gamma / mean_squared_distance(scaled)
+        random = np.random.default_rng(self.random_state)
+        prototypes, weights, intercepts = [], [], []
+        for code in range(len(self.classes_)) if positive is None else [positive]:
+            report("Choosing prototypes", len(weights) / len(self.classes_))
+            # Distinct and sorted, so that the order of a bag's instances does not reach the solver.
+            candidates = np.unique(scaled.subset(codes == code).instances, axis=0)
+            candidates = random.permutation(candidates)[: MOST_CELLS // len(bags)]
+            table = similarities(scaled, candidates, self.gamma_)
+            coef, intercept = self._sparse_model(table, codes == (code if positive is None else 1), random)
+            prototypes.append(candidates[coef != 0])
+            weights.append(coef[coef != 0])
+            intercepts.append(intercept)
+        self.prototypes_, self.intercept_ = np.concatenate(prototypes), np.array(intercepts)
+        owners = np.repeat(np.arange(len(weights)), [len(part) for part in weights])
+        self.coef_ = (owners == np.arange(len(weights))[:, None]) * np.concatenate(weights)
+        return self
+
+    def _sparse_model(self, table: Array, target: Array, random: np.random.Generator) -> tuple[Array, float]:
+        # liblinear penalises the intercept too; on centred columns little of one is needed.
+        centre = table.mean(axis=0)
+        model = LogisticRegression(
+            C=self.C, l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3, max_iter=1000,
+            random_state=int(random.integers(2**31)),
+        )  # fmt: skip
+        with _liblinear:
+            model.fit(table - centre, target)
+        return model.coef_[0], model.intercept_[0] - model.coef_[0] @ centre
+
+    def transform(self, X: BagsLike) -> Array:
+        """Each bag's similarity to each of `prototypes_`."""
+        bags = self._matched(X)
+        return similarities(self.scaling_.transform(bags), self.prototypes_, self.gamma_)
+
+    def decision_function(self, X: BagsLike) -> Array:
+        scores = self.transform(X) @ self.coef_.T + self.intercept_
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: BagsLike) -> Array:
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]

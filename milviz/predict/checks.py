@@ -1,0 +1,40 @@
+"""Checks and class bookkeeping shared by the networks and the baselines."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from milviz.bags import Array, Bags
+from milviz.errors import InputError
+
+
+def require_number(name: str, value: Any, kind: type, low: float, high: float = np.inf) -> None:
+    """Refuse a parameter that is not an `Integral` or a `Real` (the `kind`) from `low` to `high`."""
+    if not isinstance(value, kind) or not (np.isfinite(value) and low <= value <= high):
+        span = f"from {low:g}" + (f" to {high:g}" if high < np.inf else "")
+        raise InputError(f"{name} must be a {'whole ' * (kind is Integral)}number {span}; got {value!r}.")
+
+
+def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise InputError(f"That is {count:,} {what}, and the limit is {limit:,}: {remedy}.")
+
+
+def balanced_weights(codes: Array) -> Array:
+    """A weight per bag, 1 on average, under which every class counts the same."""
+    sizes = np.bincount(codes)
+    return len(codes) / len(sizes) / sizes[codes]
+
+
+def positive_code(positive: Any, bags: Bags, classes: Array) -> int | None:
+    """Where the positive class is in `classes`: the one named, else the bags' own, else the last.
+
+    None with more than two classes, where each takes its turn as the positive one.
+    """
+    names = classes.tolist()
+    if positive is not None and positive not in names:
+        raise InputError(f"positive must be one of the classes {names}; got {positive!r}.")
+    if len(names) > 2:
+        return None
+    return next(names.index(name) for name in (positive, bags.positive, names[-1]) if name in names)

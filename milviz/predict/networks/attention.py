@@ -1,0 +1,62 @@
+"""Attention MIL: a bag is a learned weighted mean of its instances' embeddings."""
+
+from numbers import Integral
+
+import autograd.numpy as anp
+import numpy as np
+from numpy.typing import ArrayLike
+
+from milviz.bags import Array
+from milviz.predict.checks import require_number
+from milviz.predict.networks.base import BagNetwork
+from milviz.predict.networks.layers import Batch, Weights, bag_softmax, bag_sum, dense, new_layer, relu
+
+
+class AttentionMIL(BagNetwork):
+    """Classify a bag by a softmax-weighted mean of its instances (Ilse, Tomczak and Welling, 2018).
+
+    Args:
+        hidden: the width of an instance's embedding. The attention layer has half of it.
+
+    The other arguments, and the history attributes, are those of `BPMIP`.
+    """
+
+    def __init__(
+        self,
+        hidden: int = 64,
+        *,
+        epochs: int = 100,
+        learning_rate: float = 0.005,
+        weight_decay: float = 0.01,
+        scaling: str = "auto",
+        random_state: int | None = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.scaling = scaling
+        self.random_state = random_state
+
+    def _start(self, random: np.random.Generator) -> Weights:
+        require_number("hidden", self.hidden, Integral, 2, 1024)
+        return (
+            new_layer("embedding", self.n_features_in_, self.hidden, random)
+            | new_layer("attention", self.hidden, self.hidden // 2, random)
+            | new_layer("score", self.hidden // 2, 1, random)
+            | new_layer("output", self.hidden, len(self.classes_), random)
+        )
+
+    def _attend(self, weights: Weights, batch: Batch) -> tuple[Array, Array]:
+        embeddings = relu(dense(weights, "embedding", batch.rows))
+        scores = dense(weights, "score", anp.tanh(dense(weights, "attention", embeddings)))
+        return embeddings, bag_softmax(scores, batch)
+
+    def _logits(self, weights: Weights, batch: Batch) -> Array:
+        embeddings, attention = self._attend(weights, batch)
+        return dense(weights, "output", bag_sum(embeddings * attention, batch))
+
+    def instance_scores(self, bag: ArrayLike) -> Array:
+        """Each instance's attention weight, in the bag's order. They add up to 1."""
+        batch = self._single(bag)
+        return self._attend(self.weights_, batch)[1][:, 0].astype(np.float64)

@@ -1,0 +1,165 @@
+"""What the networks share: their inputs, the batched training loop and its history."""
+
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Self
+
+import autograd.numpy as anp
+import numpy as np
+from autograd import make_vjp
+from autograd.tracer import getval
+from numpy.typing import ArrayLike
+
+from milviz.bags import Array, Bags, BagsLike
+from milviz.estimator import BagClassifier
+from milviz.predict.checks import balanced_weights, require_at_most, require_number
+from milviz.predict.networks.layers import Batch, Weights, log_softmax
+from milviz.runtime.progress import report
+from milviz.runtime.threads import single_threaded_blas
+
+# A larger training set is dealt into several batches, which bounds the memory of a step.
+BATCH_BAGS = 256
+BATCH_INSTANCES = 32_768
+MOST_HISTORY_CELLS = 100_000_000
+# Far enough out to saturate any unit, near enough for float32 whatever a new bag holds.
+_HELD_INPUT = 1e6
+
+
+class BagNetwork(BagClassifier):
+    """A subclass gives `_start` and `_logits`; the loss is the cross-entropy unless it says otherwise."""
+
+    epochs: int
+    learning_rate: float
+    weight_decay: float
+    random_state: int | None
+
+    def _start(self, random: np.random.Generator) -> Weights:
+        """Check the network's own parameters, and draw its first weights."""
+        raise NotImplementedError
+
+    def _logits(self, weights: Weights, batch: Batch) -> Array:
+        raise NotImplementedError
+
+    def _losses(self, logits: Array, truth: Array) -> Array:
+        """Each bag's loss; `truth` is bags × classes, 1 for the bag's class."""
+        return -anp.sum(log_softmax(logits) * truth, axis=1)
+
+    def _probabilities(self, logits: Array) -> Array:
+        return np.exp(log_softmax(logits))
+
+    def _learn_inputs(self, bags: Bags) -> None:
+        """Centre each feature, and divide all by one number: the scaling's proportions stay as they are."""
+        scaled = self.scaling_.apply(bags.instances)
+        # The mean of bag means, so that a few huge bags do not set the origin for all.
+        self._origin = np.mean(
+            [bag.mean(axis=0, dtype=np.float64) for bag in bags.replace(instances=scaled)], 0
+        )
+        spread = sum(np.square(scaled[bags.rows(at)] - self._origin).mean(axis=0) for at in range(len(bags)))
+        varies = scaled.max(axis=0) > scaled.min(axis=0)
+        self._unit = float(np.sqrt(np.mean(np.asarray(spread)[varies]) / len(bags))) if varies.any() else 1.0
+
+    def _inputs(self, scaled: Array) -> Array:
+        centred = (scaled - self._origin) / self._unit
+        return centred.clip(-_HELD_INPUT, _HELD_INPUT, out=centred).astype(np.float32)
+
+    def _batch(self, scaled: Bags) -> Batch:
+        return Batch(self._inputs(scaled.instances), scaled.offsets)
+
+    def _batches(self, bags: Bags, order: Array | None = None) -> Iterator[tuple[Array, Batch]]:
+        """Batches of about equal size, each with the positions of its bags."""
+        count = max(-(-len(bags) // BATCH_BAGS), -(-len(bags.instances) // BATCH_INSTANCES))
+        parts = np.array_split(np.arange(len(bags)) if order is None else order, min(count, len(bags)))
+        for done, members in enumerate(parts):
+            report("Preparing bags", done / len(parts))
+            yield members, self._batch(self.scaling_.transform(bags.subset(members)))
+
+    def fit(self, X: BagsLike, y: ArrayLike | None = None, watch: BagsLike | None = None) -> Self:
+        """Train with Adam. The bags in `watch` are scored at every epoch, and have no part in training."""
+        require_number("epochs", self.epochs, Integral, 0)
+        require_number("learning_rate", self.learning_rate, Real, 0, 10)
+        require_number("weight_decay", self.weight_decay, Real, 0)
+        bags = self._learn_features(X)
+        codes = self._learn_classes(bags, y)
+        watched = None if watch is None else self._matched(watch)
+        cells = (self.epochs + 1) * (len(bags) + len(watched or ())) * len(self.classes_)
+        require_at_most(
+            cells, MOST_HISTORY_CELLS, "scores in the training history", "use fewer epochs or bags"
+        )
+        random = np.random.default_rng(self.random_state)
+        self._learn_inputs(bags)
+        weights = self._start(random)
+        with single_threaded_blas():  # the products are small, and one thread gives one result everywhere
+            batches = list(self._batches(bags, random.permutation(len(bags))))
+            self._train(weights, batches, codes, [] if watched is None else list(self._batches(watched)))
+        self.weights_ = weights
+        return self
+
+    def _train(
+        self,
+        weights: Weights,
+        batches: list[tuple[Array, Batch]],
+        codes: Array,
+        watched: list[tuple[Array, Batch]],
+    ) -> None:
+        truth = np.eye(len(self.classes_), dtype=np.float32)[codes]
+        shares = (balanced_weights(codes) / len(codes)).astype(np.float32)
+        losses = np.zeros(self.epochs + 1)
+        history = np.empty((self.epochs + 1, *truth.shape), np.float32)
+        seen = np.empty(
+            (self.epochs + 1, sum(len(members) for members, _ in watched), truth.shape[1]), np.float32
+        )
+        optimiser = _Adam(weights, self.learning_rate, self.weight_decay)
+
+        def score(weights: Weights, epoch: int, members: Array, batch: Batch, record: bool) -> Array:
+            logits = self._logits(weights, batch)
+            loss = anp.dot(self._losses(logits, truth[members]), shares[members])
+            if record:
+                history[epoch, members] = self._probabilities(getval(logits))
+                losses[epoch] += getval(loss)
+            return loss
+
+        for epoch in range(self.epochs + 1):
+            for members, batch in watched:
+                seen[epoch, members] = self._probabilities(self._logits(weights, batch))
+            # The first batch is recorded by its own training step, which starts from the same weights.
+            for members, batch in batches[epoch < self.epochs :]:
+                score(weights, epoch, members, batch, True)
+            for step, (members, batch) in enumerate(batches if epoch < self.epochs else []):
+                report("Training", (epoch + step / len(batches)) / self.epochs)
+                # Safe beside other threads: autograd's global trace counter only orders nested traces.
+                backward, _ = make_vjp(score)(weights, epoch, members, batch, step == 0)
+                optimiser.step(backward(np.float32(len(batches))))
+        self.loss_curve_, self.score_history_ = losses, history
+        self.watched_history_ = seen if watched else None
+
+    def predict_proba(self, X: BagsLike) -> Array:
+        """Each bag's probability for each of `classes_`."""
+        batches = self._batches(self._matched(X))
+        logits = np.concatenate([self._logits(self.weights_, batch) for _, batch in batches])
+        return self._probabilities(logits.astype(np.float64))
+
+    def predict(self, X: BagsLike) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _single(self, bag: ArrayLike) -> Batch:
+        return next(self._batches(self._matched([bag])))[1]
+
+
+class _Adam:
+    """Adam (Kingma and Ba, 2015) with an L2 penalty, in place and in float32."""
+
+    def __init__(self, weights: Weights, rate: float, decay: float) -> None:
+        self.weights, self.rate, self.decay = weights, float(rate), float(decay)
+        self.moments = {name: np.zeros((2, *values.shape), np.float32) for name, values in weights.items()}
+        self.steps = 0
+
+    def step(self, gradients: Weights) -> None:
+        self.steps += 1
+        for name, values in self.weights.items():
+            gradient = gradients[name] + self.decay * values
+            mean, square = self.moments[name]
+            mean += 0.1 * (gradient - mean)
+            square += 0.001 * (gradient * gradient - square)
+            size = np.sqrt(square / (1 - 0.999**self.steps)) + 1e-8
+            values -= self.rate / (1 - 0.9**self.steps) * mean / size

@@ -1,0 +1,91 @@
+"""BP-MIP: a sigmoid network scores each instance, and a bag is as positive as its top instance."""
+
+from numbers import Integral
+from typing import Any
+
+import autograd.numpy as anp
+import numpy as np
+from autograd.tracer import getval
+from numpy.typing import ArrayLike
+
+from milviz.bags import Array, Bags
+from milviz.predict.checks import positive_code, require_number
+from milviz.predict.networks.base import BagNetwork
+from milviz.predict.networks.layers import Batch, Weights, dense, log_softmax, new_layer, sigmoid, top_rows
+
+DEFAULT_HIDDEN = 80
+
+
+class BPMIP(BagNetwork):
+    """Classify a bag by its highest-scoring instance (Zhou and Zhang, 2002).
+
+    The loss is ½ (score − label)². With more than two classes each has its own output and top instance.
+
+    Args:
+        hidden: the width of the sigmoid hidden layer, or 0 for none.
+        positive: the class that one instance is enough to show; by default `Bags.positive`, else the last.
+        epochs, learning_rate, weight_decay: Adam's passes over the bags, its step and its L2 penalty.
+        scaling: "auto", "min-max", "z-score" or "none".
+        random_state: the seed of the first weights and of the batches.
+
+    Attributes:
+        positive_: the positive class, or None with more than two.
+        loss_curve_: the mean loss before training and after each epoch, classes counting equally.
+        score_history_: the probabilities at those moments, epochs + 1 × training bags × classes.
+        watched_history_: the same for the bags given as `watch`, or None.
+    """
+
+    def __init__(
+        self,
+        hidden: int = DEFAULT_HIDDEN,
+        *,
+        positive: Any = None,
+        epochs: int = 100,
+        learning_rate: float = 0.01,
+        weight_decay: float = 0.001,
+        scaling: str = "auto",
+        random_state: int | None = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.positive = positive
+        self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.scaling = scaling
+        self.random_state = random_state
+
+    def _learn_classes(self, bags: Bags, y: ArrayLike | None) -> Array:
+        codes = super()._learn_classes(bags, y)
+        self._positive = positive_code(self.positive, bags, self.classes_)
+        self.positive_ = None if self._positive is None else self.classes_[self._positive]
+        return codes
+
+    def _start(self, random: np.random.Generator) -> Weights:
+        require_number("hidden", self.hidden, Integral, 0, 1024)
+        outputs = len(self.classes_) if self._positive is None else 1
+        first = new_layer("hidden", self.n_features_in_, self.hidden, random) if self.hidden else {}
+        return first | new_layer("output", self.hidden or self.n_features_in_, outputs, random)
+
+    def _instance_logits(self, weights: Weights, rows: Array) -> Array:
+        return dense(weights, "output", sigmoid(dense(weights, "hidden", rows)) if self.hidden else rows)
+
+    def _logits(self, weights: Weights, batch: Batch) -> Array:
+        # The gradient flows through top instances only, so only those are traced.
+        top = top_rows(self._instance_logits(getval(weights), batch.rows), batch.offsets)
+        rows, places = np.unique(top, return_inverse=True)
+        return self._instance_logits(weights, batch.rows[rows])[places, np.arange(top.shape[1])]
+
+    def _losses(self, logits: Array, truth: Array) -> Array:
+        labels = truth if self._positive is None else truth[:, [self._positive]]
+        return anp.sum((sigmoid(logits) - labels) ** 2, axis=1) / 2
+
+    def _probabilities(self, logits: Array) -> Array:
+        if self._positive is None:  # the scores as shares of their sum
+            return np.exp(log_softmax(-np.logaddexp(0, -logits)))
+        return sigmoid(np.hstack([-logits, logits] if self._positive else [logits, -logits]))
+
+    def instance_scores(self, bag: ArrayLike) -> Array:
+        """Each instance's score from 0 to 1, in the bag's order; a column per class with more than two."""
+        rows = self._single(bag).rows
+        scores = sigmoid(self._instance_logits(self.weights_, rows).astype(np.float64))
+        return scores if self._positive is None else scores[:, 0]
