@@ -1,0 +1,203 @@
+"""Rival penalised competitive learning: clustering that finds the number of clusters itself."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from math import isqrt
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from milviz.bags import Array
+from milviz.errors import InputError
+from milviz.options import require_option
+from milviz.predict.checks import require_number
+from milviz.runtime.progress import report
+
+DENSITIES = {
+    "none": "every sample pulls and pushes equally, as in the original",
+    "radius": "a sample counts by the share of samples within a radius of it",
+    "auto": "a sample counts by how close its nearest neighbours are, with nothing to set",
+}
+KEPT_SHARE = 0.02
+MOST_FRAMES = 100
+# On more samples than this, density is measured against a random sample of this size.
+MOST_REFERENCES = 5_000
+_CELLS_PER_STRIP = 2**19
+# With two units the loser is always the rival, and would be pushed to infinity. The data span ±1.
+_OUT_OF_REACH = 1e6
+
+
+def typical_radius(X: ArrayLike) -> float:
+    """A first radius to try: a tenth of the distances between different samples are shorter."""
+    points = np.asarray(X, dtype=np.float64)
+    lengths = pdist(points[:: 1 + len(points) // 300])
+    return float(np.quantile(lengths[lengths > 0], 0.1)) if lengths.any() else 1.0
+
+
+def _squared_distances(points: Array, others: Array) -> Array:
+    squared = points @ (-2 * others.T)
+    squared += np.einsum("ij,ij->i", others, others)
+    squared += np.einsum("ij,ij->i", points, points)[:, None]
+    return squared
+
+
+def _strips(points: Array, references: Array) -> Iterator[Array]:
+    step = max(1, _CELLS_PER_STRIP // len(references))
+    for start in range(0, len(points), step):
+        report("Measuring density", start / len(points))
+        yield _squared_distances(points[start : start + step], references)
+
+
+def _radius_density(points: Array, references: Array, radius: float) -> Array:
+    counts = [(strip <= radius * radius + 1e-12).sum(axis=1) for strip in _strips(points, references)]
+    return np.maximum(np.concatenate(counts), 1)  # a sample counts itself, also if it is no reference
+
+
+def _neighbour_density(points: Array, references: Array) -> Array:
+    """exp(−(r / median r)²), with r the mean distance to the √n nearest other samples."""
+    k = min(isqrt(len(references)), len(references) - 1)
+    nearest = (np.partition(strip, k, axis=1)[:, : k + 1] for strip in _strips(points, references))
+    reach = np.concatenate([np.sqrt(part * (part > 1e-12)).sum(axis=1) for part in nearest])
+    return np.exp(-((reach / np.median(reach[reach > 0])) ** 2)) if reach.any() else np.ones(len(points))
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+def compete(points: Array, pull: Array, push: Array, order: Array, units: Array, wins: Array) -> None:
+    """Present the samples in `order`: each pulls its winner in and pushes the runner-up away."""
+    for sample in order:
+        winner, rival, least, second = 0, -1, np.inf, np.inf
+        for unit in range(len(units)):
+            cost = 0.0
+            for axis in range(units.shape[1]):
+                cost += (points[sample, axis] - units[unit, axis]) ** 2
+            cost *= wins[unit]  # ranks the units as their shares of the wins would
+            if cost < least:
+                winner, rival, least, second = unit, winner if unit else -1, cost, least
+            elif cost < second:
+                rival, second = unit, cost
+        for axis in range(units.shape[1]):
+            units[winner, axis] += pull[sample] * (points[sample, axis] - units[winner, axis])
+        if rival >= 0 and second < _OUT_OF_REACH * wins[rival]:
+            for axis in range(units.shape[1]):
+                units[rival, axis] -= push[sample] * (points[sample, axis] - units[rival, axis])
+        wins[winner] += 1
+
+
+def _nearest(points: Array, units: Array) -> Array:
+    return (np.einsum("ij,ij->i", units, units) / 2 - points @ units.T).argmin(axis=1)
+
+
+def kept_units(points: Array, units: Array) -> Array:
+    """The read-off rule: a unit stays if it is the nearest one to 2 % of the samples, or to the most."""
+    counts = np.bincount(_nearest(points, units), minlength=len(units))
+    return counts >= min(KEPT_SHARE * len(points), counts.max())
+
+
+class RPCL(ClusterMixin, BaseEstimator):
+    """Cluster vectors by driving out surplus units (Xu, Krzyzak and Oja, 1993). Nothing is scaled.
+
+    Args:
+        n_units: how many units start; more than the clusters you expect.
+        density: "none", "radius" or "auto": how much each sample counts. See docs/rpcl.md.
+        radius: for `density="radius"`, in the data's units; by default `typical_radius(X)`.
+        epochs, alpha, beta: the passes over the samples, the winner's rate and the rival's.
+        random_state: the seed of the start and of the samples' order. Both are the same for every density.
+
+    Attributes:
+        n_clusters_, cluster_centers_, labels_: the units that stay, and each sample's nearest one.
+        kept_: which units stay.
+        density_: each sample's weight, 1 on average.
+        radius_: the radius in use, or None.
+        history_: frames × units × dimensions, from the start to the end.
+        history_epochs_: each frame's time in epochs. Early frames are fractions of an epoch apart.
+        kept_history_: frames × units, the units that would stay if training ended there.
+    """
+
+    def __init__(
+        self,
+        n_units: int = 8,
+        density: str = "auto",
+        *,
+        radius: float | None = None,
+        epochs: int = 80,
+        alpha: float = 0.01,
+        beta: float = 0.001,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_units = n_units
+        self.density = density
+        self.radius = radius
+        self.epochs = epochs
+        self.alpha = alpha
+        self.beta = beta
+        self.random_state = random_state
+
+    def _checked(self, X: ArrayLike, reset: bool) -> Array:
+        try:
+            return validate_data(self, X, dtype=np.float64, order="C", reset=reset)
+        except ValueError as error:
+            raise InputError(f"RPCL takes a samples × features table of numbers. {error}") from error
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        require_option("density", self.density, DENSITIES)
+        require_number("n_units", self.n_units, Integral, 1, 1000)
+        require_number("epochs", self.epochs, Integral, 1)
+        require_number("alpha", self.alpha, Real, 0, 1)
+        require_number("beta", self.beta, Real, 0, 1)
+        data = self._checked(X, reset=True)
+        self._origin = data.mean(axis=0)
+        self._unit = float(np.abs(data - self._origin).max()) or 1.0
+        points = (data - self._origin) / self._unit
+        for_density, for_training = np.random.default_rng(self.random_state).spawn(2)
+        self.density_ = self._weigh(points, for_density)
+        steps = self.epochs * len(points)
+        stops = np.unique(np.ceil(np.linspace(0, 1, MOST_FRAMES) ** 3 * steps).astype(int))
+        frames = np.array(list(self._frames(points, stops, for_training)))
+        self.history_, self.history_epochs_ = frames * self._unit + self._origin, stops / len(points)
+        self.kept_history_ = np.array([kept_units(points, units) for units in frames])
+        self.kept_ = self.kept_history_[-1]
+        self._centres = frames[-1, self.kept_]
+        self.cluster_centers_, self.n_clusters_ = self.history_[-1, self.kept_], len(self._centres)
+        self.labels_ = _nearest(points, self._centres)
+        return self
+
+    def _weigh(self, points: Array, random: np.random.Generator) -> Array:
+        self.radius_ = None
+        references = points[random.permutation(len(points))[:MOST_REFERENCES]]
+        if self.density == "radius":
+            self.radius_ = typical_radius(points) * self._unit if self.radius is None else self.radius
+            require_number("radius", self.radius_, Real, 0)
+            weights = _radius_density(points, references, self.radius_ / self._unit)
+        elif self.density == "auto":
+            weights = _neighbour_density(points, references)
+        else:
+            weights = np.ones(len(points))
+        return weights / weights.mean()
+
+    def _frames(self, points: Array, stops: Array, random: np.random.Generator) -> Iterator[Array]:
+        """The units after each number of samples in `stops`, the first of which is 0."""
+        # From the mean, every cluster draws a unit out. Units that start on samples can miss a cluster,
+        # and two that start in one cluster tend to share it for good.
+        units = 0.01 * points.std(axis=0) * random.normal(size=(self.n_units, points.shape[1]))
+        wins = np.ones(self.n_units)
+        pull, push = (np.minimum(rate * self.density_, 1) for rate in (self.alpha, self.beta))
+        waiting = np.empty(0, np.int64)
+        yield units.copy()
+        for done, stop in pairwise(stops):
+            report("Moving the units", done / stops[-1])
+            while len(waiting) < stop - done:
+                waiting = np.concatenate([waiting, random.permutation(len(points))])
+            compete(points, pull, push, waiting[: stop - done], units, wins)
+            waiting = waiting[stop - done :]
+            yield units.copy()
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The nearest of `cluster_centers_` to each sample."""
+        check_is_fitted(self)
+        return _nearest((self._checked(X, reset=False) - self._origin) / self._unit, self._centres)
