@@ -1,0 +1,195 @@
+"""Fields with roles -> Bags."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from milviz.bags import Array, Bags
+from milviz.errors import InputError
+from milviz.readers import labels
+from milviz.readers.combine import FILE
+from milviz.readers.limits import check_limit
+from milviz.readers.names import FEATURE_PREFIX
+from milviz.readers.parsed import LEFT_OUT, Field, Unsettled, distinct_names, listing
+from milviz.readers.roles import CHOSEN, NAMED, Assignment
+from milviz.readers.structure import distinct, per_bag, runs
+
+_RECURRING = {
+    "Different bags: one for each label, group and file": "split",
+    "Different bags: one for each block of rows": "blocks",
+    "The same bag": "merge",
+}
+IGNORED_BY_CHOICE = "Ignored as asked"
+
+
+def assemble(assignment: Assignment) -> Bags:
+    parsed = assignment.parsed
+    notes = [*parsed.notes, *assignment.notes, *_role_notes(assignment)]
+    owners, ids = _bags(assignment, notes)
+    known = _labels(assignment, owners, ids, notes)
+    for group in assignment.having("group"):
+        known["groups"] = _groups(group, owners, ids, notes)
+    for marks in assignment.having("instance label"):
+        known["instance_labels"] = labels.decoded(*labels.label_values(marks, bool(parsed.stated)))
+    if positions := assignment.having("position"):
+        known["positions"] = np.column_stack([_dense(field.numbers) for field in positions])
+    instances, names = _features(assignment, notes)
+    if np.isinf([np.fmin.reduce(instances, axis=None), np.fmax.reduce(instances, axis=None)]).any():
+        row, column = np.argwhere(np.isinf(instances))[0]
+        raise InputError(
+            f"Row {row + 1} (bag {ids[owners[row]]}) has an infinite value in feature {names[column]}: "
+            "correct or clear it."
+        )
+    if (np.diff(owners) < 0).any():
+        order = np.argsort(owners, kind="stable")
+        instances = instances[order]
+        known |= {name: known[name][order] for name in ("instance_labels", "positions") if name in known}
+    is_sparse = any(sparse.issparse(field.values) for field in assignment.having("feature"))
+    offsets = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=len(ids)))])
+    is_sparse = parsed.stated.get("sparse", is_sparse)
+    return Bags(instances, offsets, ids, names, sparse=is_sparse, notes=tuple(notes), **known)
+
+
+def _role_notes(assignment: Assignment) -> list[str]:
+    notes, left_out = [], defaultdict(list)
+    for field in assignment.fields:
+        role, reason = assignment.roles[field.name]
+        if role == "ignored":
+            left_out[reason].append(repr(field.name))
+        elif role == "instance label" and reason not in (CHOSEN, NAMED) and not assignment.parsed.stated:
+            notes.append(f"{LEFT_OUT} of the features: {field.name!r}, the instance labels ({reason}).")
+        elif role in ("bag", "label") and reason not in (CHOSEN, NAMED) and not field.role:
+            notes.append(f"The {role} is {field.name!r}: {reason}.")
+        elif role == "feature" and field.sizes is not None and field.is_matrix and not field.role:
+            notes.append(f"{field.name!r} holds {len(field.sizes):,} bags of {field.width:,} features.")
+        elif role == "position" and reason == NAMED and field.name.casefold() in ("x", "y", "z"):
+            notes.append(f"{LEFT_OUT} of the features: {field.name!r}, a position.")
+    for reason, names in left_out.items():
+        is_chosen = reason == CHOSEN
+        notes.append(
+            f"{IGNORED_BY_CHOICE}: {listing(names)}."
+            if is_chosen
+            else f"{LEFT_OUT}: {listing(names)} ({reason})."
+        )
+    return notes
+
+
+def _bags(assignment: Assignment, notes: list[str]) -> tuple[Array, Array]:
+    """The bag of each row and the bags' ids, once ids that restart are told from rows that are scattered."""
+    owners, ids, choice = assignment.owners, assignment.ids, assignment.choices.recurring
+    if choice not in (None, *_RECURRING.values()):
+        raise InputError(f"recurring= is {listing(map(repr, _RECURRING.values()), 'or')}, not {choice!r}.")
+    label = assignment.having("label")
+    telling = label + assignment.having("group") + [f for f in assignment.fields if f.name == FILE]
+    blocks = runs(owners)
+    if choice is None:
+        recurs = per_bag(blocks, owners)[1]
+        for field in telling:
+            # Labels that differ within one block are instance labels.
+            if (doubtful := per_bag(field.value_codes, owners)[1] & (recurs | (field not in label))).any():
+                text = f"Bag id {ids[doubtful.argmax()]} recurs with different values of {field.name!r}."
+                raise Unsettled(text, "recurring", _RECURRING)
+    if choice in (None, "merge"):
+        return owners, ids
+    parts = blocks if choice == "blocks" else owners
+    for field in telling if choice == "split" else ():
+        parts = pd.factorize(parts * (distinct(field.value_codes) + 1) + field.value_codes + 1)[0]
+    check_limit("bags", distinct(parts))
+    notes.append(f"{len(ids):,} ids recur, and name {distinct(parts):,} bags.")
+    first_rows = np.unique(parts, return_index=True)[1]
+    return parts, np.array(distinct_names(ids[owners[first_rows]].tolist()))
+
+
+def _labels(assignment: Assignment, owners: Array, ids: Array, notes: list[str]) -> dict[str, Any]:
+    choices, stated = assignment.choices, assignment.parsed.stated
+    field = next(iter(assignment.having("label")), None)
+    codes, values = labels.label_values(field, bool(stated)) if field is not None else (owners, owners[:0])
+    if field is None or not len(values):
+        notes.append("The bags have no labels.")
+        return {}
+    stated = stated if field.role == "label" else {}
+    if not stated:
+        labels.refuse_mistyped(field, values)
+    quantities = choices.quantities
+    if quantities is None:
+        quantities = stated.get("quantities", labels.are_quantities(values, len(ids)))
+    if quantities and values.dtype.kind == "U":
+        raise InputError(f"The labels in {field.name!r} are text, so they cannot be quantities.")
+    positive = None if quantities else stated.get("positive", labels.positive_class(values))
+    if choices.positive is not None and not quantities:
+        positive = labels.chosen_class(choices.positive, values)
+    known: dict[str, Any] = dict(quantities=quantities, positive=positive)
+    bag_codes, mixed = per_bag(codes, owners)
+    if mixed.any():
+        text = f"{field.name!r} differs inside {mixed.sum():,} bags, first in bag {ids[mixed.argmax()]}"
+        if len(values) > 2 or quantities:
+            raise Unsettled(
+                f"{text}, so it cannot label them as it is.", "label", {"Read without labels": False}
+            )
+        if positive is None:
+            options = {str(value): value for value in values.tolist()}
+            raise Unsettled(f"{text}; such a bag gets the positive class.", "positive", options)
+        bag_codes[mixed] = values.tolist().index(positive)
+        known["instance_labels"] = labels.decoded(codes, values)
+        notes.append(f"{mixed.sum():,} bags have mixed labels; a bag is {positive} if any instance is.")
+    if unlabelled := (bag_codes < 0).sum():
+        notes.append(f"{unlabelled:,} of the bags have no label.")
+    if quantities and choices.quantities is None:
+        notes.append(f"The labels are taken as quantities: they have {len(values):,} different values.")
+    return known | {"labels": labels.decoded(bag_codes, values, quantities)}
+
+
+def _groups(field: Field, owners: Array, ids: Array, notes: list[str]) -> Array:
+    rows = per_bag(np.where(field.text == "", -1, np.arange(len(field))), owners)[0]
+    if (mixed := per_bag(field.value_codes, owners)[1]).any():
+        raise InputError(f"Bag {ids[mixed.argmax()]} is in two groups of {field.name!r}: pass group=False.")
+    if (rows < 0).any():
+        notes.append(f"{(rows < 0).sum():,} bags have no {field.name!r}; each is a group of its own.")
+    return np.where(rows < 0, np.char.add("bag ", ids), field.text[rows].astype(str))
+
+
+def _features(assignment: Assignment, notes: list[str]) -> tuple[Array, tuple[str, ...]]:
+    blocks, names, counted = [], [], 0
+    for field in assignment.having("feature"):
+        block, own = field.numbers, field.names
+        columns: Any = range(field.width)
+        if sparse.issparse(block):
+            block = sparse.csc_array(block)
+            block.check_format(full_check=True)  # a damaged index would otherwise write out of bounds
+            columns = np.flatnonzero(np.diff(block.indptr))
+            check_limit("cells", len(field) * len(columns))
+            block = block[:, columns].toarray(order="C")
+            if unused := field.width - len(columns):
+                notes.append(f"{LEFT_OUT}: {unused:,} of {field.width:,} features, which are 0 throughout.")
+        if own is not None:
+            names += [own[column] for column in columns]
+        elif field.is_matrix or _is_unnamed(field, assignment):
+            names += [str(counted + column + 1) for column in columns]
+        else:
+            names.append(field.name.removeprefix(FEATURE_PREFIX))
+        counted += field.width
+        blocks.append(block.reshape(len(block), -1))
+    if not names:
+        raise InputError("Every feature is 0 throughout.")
+    # Integers too become float64: int16 values overflow when squared.
+    precision = np.float32 if all(block.dtype == np.float32 for block in blocks) else np.float64
+    if len(blocks) == 1:
+        return blocks[0].astype(precision, copy=False), tuple(names)
+    instances = np.empty((len(blocks[0]), len(names)), precision)
+    for start in range(0, len(instances), 2048):  # a slab of rows stays in the cache while it is filled
+        rows = slice(start, start + 2048)
+        instances[rows] = np.concatenate([block[rows].T for block in blocks]).T
+    return instances, tuple(distinct_names(names))
+
+
+def _is_unnamed(field: Field, assignment: Assignment) -> bool:
+    return (assignment.parsed.headerless and not field.about_bags) or field.role == "instance label"
+
+
+def _dense(values: Any) -> Array:
+    if sparse.issparse(values):
+        raise InputError("A sparse matrix cannot hold the positions.")
+    return np.asarray(values)

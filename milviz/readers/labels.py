@@ -1,0 +1,85 @@
+"""Label values: their type, the positive class, and whether they are classes or quantities."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from milviz.bags import Array
+from milviz.errors import InputError
+from milviz.readers.parsed import Field, is_number, is_whole, listing, plain
+
+_POSITIVE_OVER_NEGATIVE = {
+    *(("positive", "negative"), ("pos", "neg"), ("+", "-"), ("p", "n"), ("yes", "no"), ("y", "n")),
+    *(("true", "false"), ("t", "f"), ("active", "inactive"), ("present", "absent"), ("abnormal", "normal")),
+    *(("tumor", "normal"), ("tumour", "normal"), ("cancer", "normal"), ("malignant", "benign")),
+}
+
+
+def label_values(field: Field, verbatim: bool = False) -> tuple[Array, Array]:
+    """A code for each row (-1 where unlabelled), and the value of each code.
+
+    Text is taken `verbatim` from files that hold types of their own.
+    """
+    codes = field.value_codes
+    if verbatim and field.is_written:
+        codes = np.where(field.text == "", -1, field.id_codes)
+    found, rows = np.unique(codes, return_index=True)
+    rows = rows[found >= 0]
+    codes = np.where(codes < 0, -1, np.searchsorted(found[found >= 0], codes))
+    if field.numbers is None or (verbatim and field.is_written):
+        return codes, field.text[rows].astype(str)
+    values = field.numbers[rows]
+    if np.isinf(values).any():
+        raise InputError(f"Row {rows[np.isinf(values)][0] + 1} has an infinite value in {field.name!r}.")
+    is_integer = is_whole(values) and np.abs(values.astype(float)).max(initial=0) < 2**63
+    return codes, values.astype(np.int64 if is_integer else np.float64)
+
+
+def decoded(codes: Array, values: Array, quantities: bool = False) -> Array:
+    """The value of each code. Unlabelled is NaN among quantities and None among classes."""
+    if (codes >= 0).all():
+        return np.asarray(values[codes])
+    if quantities or values.dtype.kind == "f":
+        return np.append(values, np.nan)[codes]
+    return np.array([*values.tolist(), None], dtype=object)[codes]
+
+
+def positive_class(classes: Array) -> Any:
+    """The positive one of two classes, where their spelling puts it beyond doubt."""
+    if len(classes) != 2:
+        return None
+    for one, other in (classes.tolist(), classes.tolist()[::-1]):
+        if not isinstance(one, str):
+            if one == 1 and other in (0, -1):
+                return plain(one)
+        elif (one.casefold(), other.casefold()) in _POSITIVE_OVER_NEGATIVE or re.fullmatch(
+            rf"(non|not|no)[-_ ]?{re.escape(one)}", other, re.IGNORECASE
+        ):
+            return one
+    return None
+
+
+def chosen_class(choice: Any, classes: Array) -> Any:
+    """The class that `positive=` names, in the labels' own type."""
+    for value in classes.tolist() if len(classes) <= 2 else ():
+        if value == choice or str(value).casefold() == str(choice).casefold():
+            return value
+    raise InputError(f"positive={choice!r} must be one of two classes; the labels are {listing(classes)}.")
+
+
+def are_quantities(values: Array, n_bags: int) -> bool:
+    """Fractions are quantities; whole numbers are too when there are too many of them to be classes."""
+    if values.dtype.kind == "U" or len(values) <= 2:
+        return False
+    return values.dtype.kind == "f" or len(values) > 100 or len(values) > max(10, n_bags / 4)
+
+
+def refuse_mistyped(field: Field, values: Array) -> None:
+    """One word among many numbers would otherwise turn quantities into as many classes."""
+    words = [value for value in values.tolist() if isinstance(value, str) and not is_number(value)]
+    if words and len(values) > 4 * len(words):
+        row = int((field.text == words[0]).argmax()) + 1
+        raise InputError(
+            f"Row {row} has {words[0]!r} among the numbers of {field.name!r}: correct or clear it."
+        )

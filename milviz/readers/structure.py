@@ -1,0 +1,105 @@
+"""What the values of a column say about its role, where names say nothing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from milviz.bags import Array
+from milviz.readers.labels import positive_class
+from milviz.readers.parsed import Field
+
+
+def distinct(codes: Array) -> int:
+    return int(codes.max()) + 1
+
+
+def runs(codes: Array) -> Array:
+    """Number the blocks of adjacent equal codes."""
+    return np.concatenate([[0], np.cumsum(codes[1:] != codes[:-1])])
+
+
+def per_bag(codes: Array, owners: Array) -> tuple[Array, Array]:
+    """Each bag's highest code, and whether the bag holds others too. Missing values (-1) do not count."""
+    highest = np.full(distinct(owners), -1)
+    np.maximum.at(highest, owners, codes)
+    differs = (codes != highest[owners]) & (codes >= 0)
+    return highest, np.bincount(owners[differs], minlength=len(highest)) > 0
+
+
+def follows(field: Field, owners: Array) -> bool:
+    """Whether a column varies, but never inside a bag."""
+    if field.is_matrix:
+        return False
+    if field.numbers is not None:  # most features show their colours in the first rows
+        steps = np.diff(field.numbers[:64].astype(float))
+        if (np.nan_to_num(steps)[np.diff(owners[:64]) == 0] != 0).any():
+            return False
+    return distinct(field.value_codes) > 1 and not per_bag(field.value_codes, owners)[1].any()
+
+
+def is_counter(numbers: Array | None, owners: Array | None = None) -> bool:
+    """Whether the numbers count the rows, through the table or through each bag."""
+    if numbers is None or numbers.ndim > 1 or len(numbers) < 4 or numbers[0] not in (0, 1):
+        return False
+    onward = np.diff(numbers) == 1
+    if owners is not None and 2 * (same_bag := np.diff(owners) == 0).sum() >= len(onward):
+        onward = onward[same_bag]
+    return bool(onward.all())
+
+
+def is_binary(field: Field) -> bool:
+    return field.is_discrete and distinct(field.value_codes) == 2
+
+
+def is_clustered(codes: Array) -> bool:
+    """Whether equal values sit together, far more than chance would have it."""
+    repeats, together = len(codes) - distinct(codes), int((codes[1:] == codes[:-1]).sum())
+    by_chance = float((np.bincount(codes) ** 2).sum()) / len(codes)
+    return repeats > 0 and (together == repeats or together > max(0.3 * len(codes), 1.5 * by_chance))
+
+
+def may_be_ids(field: Field) -> bool:
+    return field.is_discrete and 1 < distinct(field.id_codes) < len(field)
+
+
+def find_bag(pool: Sequence[Field], witnesses: Sequence[Field], named: Sequence[Field]) -> Field | None:
+    """The column of `pool` that is beyond doubt the bag id: the finest of those that group the rows.
+
+    `witnesses` are columns that may be the label; `named` have a name that suits an id.
+    """
+
+    def groups_rows(field: Field) -> bool:
+        if field.numbers is None or field in named or is_clustered(field.id_codes):
+            return True
+        repeats = len(field) - distinct(field.id_codes)
+        others = (other for other in witnesses if other is not field)
+        return repeats >= max(8, len(field) / 3) and any(follows(other, field.id_codes) for other in others)
+
+    found = [field for field in pool if may_be_ids(field) and groups_rows(field)]
+    if not found:
+        return None
+    bag = max(found, key=lambda field: (distinct(field.id_codes), field.numbers is None))
+    for other in found:
+        if other is bag:
+            continue
+        is_twin = distinct(other.id_codes) == distinct(bag.id_codes) and (other.numbers is None) == (
+            bag.numbers is None
+        )
+        if is_twin or not (follows(other, bag.id_codes) or is_binary(other)):
+            return None
+    if (
+        is_binary(bag)
+        and positive_class(np.unique(bag.text if bag.numbers is None else bag.numbers)) is not None
+    ):
+        return None  # two classes rather than two bags
+    return bag
+
+
+def explains_label(field: Field, label: Field, owners: Array) -> bool:
+    """Whether a column marks some instance in the bags of one class, and none in the other's."""
+    if field.numbers is None or not is_binary(field) or not is_binary(label):
+        return False
+    marked = per_bag((field.numbers == 1).astype(int), owners)[0]
+    classes = per_bag(label.value_codes, owners)[0]
+    # With fewer bags, a feature could do so by chance.
+    return len(marked) >= 10 and bool((marked == classes).all() or (marked == 1 - classes).all())
