@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from milviz.bags import Array
 from milviz.errors import InputError
 from milviz.options import require_option
-from milviz.predict.checks import require_number
+from milviz.predict.common import require_number
 from milviz.runtime.progress import report
 
 DENSITIES = {

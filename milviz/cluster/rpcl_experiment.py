@@ -14,8 +14,8 @@ from sklearn.preprocessing import minmax_scale
 from milviz.bags import Array
 from milviz.cluster.rpcl import DENSITIES, RPCL
 from milviz.options import require_option
-from milviz.predict.checks import require_number
-from milviz.runtime.progress import report
+from milviz.predict.common import require_number
+from milviz.runtime.progress import stage
 from milviz.runtime.threads import single_threaded_blas
 
 EXPERIMENTS = {"blobs": "Four noisy blobs", "iris": "Iris", "wine": "Wine"}
@@ -83,7 +83,7 @@ def rpcl_experiment(data: str = "blobs", seed: int = 0) -> pd.DataFrame:
     with single_threaded_blas():
         RPCL(epochs=1).fit(X)  # so that the first variant's time holds no compilation
         for done, (density, surplus, run_seed) in enumerate(runs):
-            report("Running the experiment", done / len(runs))
             model = RPCL(int(y.max()) + 1 + surplus, density, random_state=run_seed)
-            rows.append({"variant": VARIANTS[density], **measure_run(model, X, y)})
+            with stage("Running the experiment", done / len(runs), 1 / len(runs)):
+                rows.append({"variant": VARIANTS[density], **measure_run(model, X, y)})
     return pd.DataFrame(rows).groupby("variant", sort=False, as_index=False).mean()

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.estimator import BagClassifier
-from milviz.predict.checks import require_at_most, require_number
+from milviz.predict.common import mean_squared_distance, require_at_most, require_number
 from milviz.runtime.progress import report
 from milviz.tiles import TILE, Block, BlockPair, for_each_block_pair
 
@@ -65,13 +65,6 @@ def _summing(block: Block, weights: Array, first: int, count: int) -> Array:
     matrix = np.zeros((len(block.offsets) - 1, count), np.float32)
     matrix[block.offsets.searchsorted(rows, side="right") - 1, rows - first] = weights[block.rows][rows]
     return matrix
-
-
-def mean_squared_distance(bags: Bags) -> float:
-    """Between two instances, each from a bag drawn at random; 1 where all are the same."""
-    means = np.array([bag.mean(axis=0, dtype=np.float64) for bag in bags])
-    within = np.mean([bag.var(axis=0, dtype=np.float64).sum() for bag in bags])
-    return float(2 * (within + means.var(axis=0).sum())) if np.ptp(bags.instances, axis=0).any() else 1.0
 
 
 class MIGraph(BagClassifier):

@@ -11,8 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from milviz.bags import Array, Bags, BagsLike
 from milviz.distances import bag_distances
 from milviz.estimator import BagClassifier
-from milviz.predict.baselines.migraph import mean_squared_distance
-from milviz.predict.checks import positive_code, require_at_most, require_number
+from milviz.predict.common import mean_squared_distance, positive_code, require_at_most, require_number
 from milviz.runtime.progress import report
 
 MOST_BAGS = 10_000
@@ -51,8 +50,8 @@ class MILES(BagClassifier):
 
     def __init__(
         self,
-        C: float = 10.0,
-        gamma: float = 2.0,
+        C: float = 100.0,
+        gamma: float = 1.0,
         *,
         positive: Any = None,
         scaling: str = "auto",

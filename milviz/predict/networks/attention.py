@@ -2,14 +2,13 @@
 
 from numbers import Integral
 
-import autograd.numpy as anp
 import numpy as np
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array
-from milviz.predict.checks import require_number
+from milviz.predict.common import require_number
 from milviz.predict.networks.base import BagNetwork
-from milviz.predict.networks.layers import Batch, Weights, bag_softmax, bag_sum, dense, new_layer, relu
+from milviz.predict.networks.layers import Batch, Weights, bag_softmax, bag_sum, dense, new_layer, relu, tanh
 
 
 class AttentionMIL(BagNetwork):
@@ -25,9 +24,9 @@ class AttentionMIL(BagNetwork):
         self,
         hidden: int = 64,
         *,
-        epochs: int = 100,
+        epochs: int = 60,
         learning_rate: float = 0.005,
-        weight_decay: float = 0.01,
+        weight_decay: float = 0.05,
         scaling: str = "auto",
         random_state: int | None = 0,
     ) -> None:
@@ -49,7 +48,7 @@ class AttentionMIL(BagNetwork):
 
     def _attend(self, weights: Weights, batch: Batch) -> tuple[Array, Array]:
         embeddings = relu(dense(weights, "embedding", batch.rows))
-        scores = dense(weights, "score", anp.tanh(dense(weights, "attention", embeddings)))
+        scores = dense(weights, "score", tanh(dense(weights, "attention", embeddings)))
         return embeddings, bag_softmax(scores, batch)
 
     def _logits(self, weights: Weights, batch: Batch) -> Array:

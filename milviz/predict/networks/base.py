@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.estimator import BagClassifier
-from milviz.predict.checks import balanced_weights, require_at_most, require_number
+from milviz.predict.common import balanced_weights, instance_moments, require_at_most, require_number
 from milviz.predict.networks.layers import Batch, Weights, log_softmax
 from milviz.runtime.progress import report
 from milviz.runtime.threads import single_threaded_blas
@@ -49,14 +49,10 @@ class BagNetwork(BagClassifier):
 
     def _learn_inputs(self, bags: Bags) -> None:
         """Centre each feature, and divide all by one number: the scaling's proportions stay as they are."""
-        scaled = self.scaling_.apply(bags.instances)
-        # The mean of bag means, so that a few huge bags do not set the origin for all.
-        self._origin = np.mean(
-            [bag.mean(axis=0, dtype=np.float64) for bag in bags.replace(instances=scaled)], 0
-        )
-        spread = sum(np.square(scaled[bags.rows(at)] - self._origin).mean(axis=0) for at in range(len(bags)))
-        varies = scaled.max(axis=0) > scaled.min(axis=0)
-        self._unit = float(np.sqrt(np.mean(np.asarray(spread)[varies]) / len(bags))) if varies.any() else 1.0
+        scaled = self.scaling_.transform(bags)
+        self._origin, variances = instance_moments(scaled)
+        self._varying = int(np.count_nonzero(variances))
+        self._unit = float(np.sqrt(variances.sum() / self._varying)) if self._varying else 1.0
 
     def _inputs(self, scaled: Array) -> Array:
         centred = (scaled - self._origin) / self._unit
@@ -108,7 +104,9 @@ class BagNetwork(BagClassifier):
         seen = np.empty(
             (self.epochs + 1, sum(len(members) for members, _ in watched), truth.shape[1]), np.float32
         )
-        optimiser = _Adam(weights, self.learning_rate, self.weight_decay)
+        # The more bags there are per feature, the less there is to overfit.
+        penalty = self.weight_decay * min(1, self._varying / len(codes))
+        optimiser = _Adam(weights, self.learning_rate, penalty)
 
         def score(weights: Weights, epoch: int, members: Array, batch: Batch, record: bool) -> Array:
             logits = self._logits(weights, batch)

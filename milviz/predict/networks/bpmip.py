@@ -9,7 +9,7 @@ from autograd.tracer import getval
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags
-from milviz.predict.checks import positive_code, require_number
+from milviz.predict.common import positive_code, require_number
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import Batch, Weights, dense, log_softmax, new_layer, sigmoid, top_rows
 
@@ -40,9 +40,9 @@ class BPMIP(BagNetwork):
         hidden: int = DEFAULT_HIDDEN,
         *,
         positive: Any = None,
-        epochs: int = 100,
-        learning_rate: float = 0.01,
-        weight_decay: float = 0.001,
+        epochs: int = 60,
+        learning_rate: float = 0.02,
+        weight_decay: float = 0.002,
         scaling: str = "auto",
         random_state: int | None = 0,
     ) -> None:
@@ -63,8 +63,12 @@ class BPMIP(BagNetwork):
     def _start(self, random: np.random.Generator) -> Weights:
         require_number("hidden", self.hidden, Integral, 0, 1024)
         outputs = len(self.classes_) if self._positive is None else 1
-        first = new_layer("hidden", self.n_features_in_, self.hidden, random) if self.hidden else {}
-        return first | new_layer("output", self.hidden or self.n_features_in_, outputs, random)
+        # Most instances are not key, so the units that read the features start switched off.
+        if not self.hidden:
+            return new_layer("output", self.n_features_in_, outputs, random, bias=-2)
+        first = new_layer("hidden", self.n_features_in_, self.hidden, random, bias=-4)
+        prior = -np.log(len(self.classes_) - 1)  # each class starts at its share of the bags
+        return first | new_layer("output", self.hidden, outputs, random, bias=prior)
 
     def _instance_logits(self, weights: Weights, rows: Array) -> Array:
         return dense(weights, "output", sigmoid(dense(weights, "hidden", rows)) if self.hidden else rows)

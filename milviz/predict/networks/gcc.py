@@ -10,7 +10,7 @@ from scipy.sparse import block_diag, csr_array
 from scipy.spatial.distance import pdist, squareform
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.predict.checks import require_number
+from milviz.predict.common import require_number
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import (
     Batch,
@@ -21,6 +21,7 @@ from milviz.predict.networks.layers import (
     new_layer,
     pick,
     relu,
+    tanh,
     top_rows,
 )
 from milviz.super_instances import summarise_bags, super_instances
@@ -80,9 +81,9 @@ class MILGCC(BagNetwork):
         keep: float = 0.6,
         *,
         hidden: int = 60,
-        epochs: int = 100,
+        epochs: int = 60,
         learning_rate: float = 0.005,
-        weight_decay: float = 0.01,
+        weight_decay: float = 0.2,
         scaling: str = "auto",
         random_state: int | None = 0,
     ) -> None:
@@ -102,11 +103,13 @@ class MILGCC(BagNetwork):
         require_number("keep", self.keep, Real, 0, 1)
         require_number("hidden", self.hidden, Integral, 1, 1024)
         self._summary_seed = int(random.integers(2**32))  # so that even an unseeded fit predicts repeatably
-        return (
+        weights = (
             new_layer("convolution", self.n_features_in_, self.hidden, random)
-            | new_layer("score", self.hidden, 1, random)
+            | new_layer("score", self.hidden, 1, random, bias=1)
             | new_layer("output", 2 * self.hidden, len(self.classes_), random)
         )
+        # A dropped node gets no gradient, so the nodes that stand out must be the ones kept at first.
+        return weights | {"score": np.abs(weights["score"])}
 
     def _batch(self, scaled: Bags) -> Batch:
         nodes = summarise_bags(scaled, self.n_nodes, self._summary_seed)
@@ -123,7 +126,7 @@ class MILGCC(BagNetwork):
         quota = np.maximum(np.ceil(self.keep * batch.sizes - 1e-9), 1)
         kept = np.empty(len(ranked), bool)
         kept[ranked] = np.arange(len(ranked)) < (batch.offsets[:-1] + quota)[batch.bag_of]
-        return features, anp.tanh(scores), kept[:, None]
+        return features, tanh(scores), kept[:, None]
 
     def _logits(self, weights: Weights, batch: Batch) -> Array:
         features, importance, kept = self._select(weights, batch)

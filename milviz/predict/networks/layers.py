@@ -38,10 +38,10 @@ class Batch:
         return csr_array((np.ones(len(self.rows), np.float32), np.arange(len(self.rows)), self.offsets))
 
 
-def new_layer(name: str, inputs: int, outputs: int, random: np.random.Generator) -> Weights:
+def new_layer(name: str, inputs: int, outputs: int, random: np.random.Generator, bias: float = 0) -> Weights:
     bound = inputs**-0.5
     matrix = random.uniform(-bound, bound, (inputs, outputs)).astype(np.float32)
-    return {name: matrix, f"{name} bias": np.zeros(outputs, np.float32)}
+    return {name: matrix, f"{name} bias": np.full(outputs, bias, np.float32)}
 
 
 def dense(weights: Weights, name: str, rows: Array) -> Array:
@@ -55,6 +55,11 @@ def relu(values: Array) -> Array:
 @primitive
 def sigmoid(values: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * values)  # cannot overflow, and is several times quicker than `expit`
+
+
+@primitive
+def tanh(values: Array) -> Array:
+    return np.tanh(values)  # autograd's own gradient goes through cosh, which overflows float32
 
 
 def log_softmax(logits: Array) -> Array:
@@ -87,6 +92,7 @@ def _unpick(gradient: Array, values: Array, rows: Array) -> Array:
 
 
 defvjp(sigmoid, lambda result, values: lambda gradient: gradient * result * (1 - result))
+defvjp(tanh, lambda result, values: lambda gradient: gradient * (1 - result * result))
 defvjp(bag_sum, lambda result, values, batch: lambda gradient: gradient[batch.bag_of])
 defvjp(convolve, lambda result, values, batch: lambda gradient: convolve(gradient, batch))
 defvjp(pick, lambda result, values, rows: lambda gradient: _unpick(gradient, values, rows))

@@ -1,4 +1,4 @@
-"""Checks and class bookkeeping shared by the networks and the baselines."""
+"""What the networks and the baselines share: checks, class weights and the spread of the features."""
 
 from numbers import Integral
 from typing import Any
@@ -38,3 +38,15 @@ def positive_code(positive: Any, bags: Bags, classes: Array) -> int | None:
     if len(names) > 2:
         return None
     return next(names.index(name) for name in (positive, bags.positive, names[-1]) if name in names)
+
+
+def instance_moments(bags: Bags) -> tuple[Array, Array]:
+    """Each feature's mean and variance, with every bag counting the same. A constant one has variance 0."""
+    means = np.array([bag.mean(axis=0, dtype=np.float64) for bag in bags])
+    within = sum(bag.var(axis=0, dtype=np.float64) for bag in bags) / len(bags)
+    return means.mean(axis=0), (within + means.var(axis=0)) * (np.ptp(bags.instances, axis=0) > 0)
+
+
+def mean_squared_distance(bags: Bags) -> float:
+    """Between two instances, each from a bag drawn at random; 1 where all instances are the same."""
+    return float(2 * instance_moments(bags)[1].sum()) or 1.0
