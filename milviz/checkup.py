@@ -12,7 +12,6 @@ from milviz.readers.parsed import TEXT, listing
 from milviz.remedies import can_be_filled, identical_bags, labels_disagree
 
 _SENTINELS = [sign * (10.0**digits - 1) for digits in range(3, 8) for sign in (-1, 1)] + [-99.0, -32768.0]
-_IMBALANCE = 4  # the largest class over the smallest
 
 
 @dataclass(frozen=True)
@@ -169,7 +168,7 @@ def _imbalance(bags: Bags) -> Iterator[Finding]:
     classes, counts = np.unique(bags.labels[bags.labelled], return_counts=True)
     if len(classes) == 1:
         yield Finding(f"Every labelled bag is of class {classes[0]}, so there is nothing to predict.", True)
-    elif counts.max() >= _IMBALANCE * counts.min():
+    elif bags.imbalanced:
         yield Finding(
             f"The classes are imbalanced: {counts.max():,} bags of class {classes[counts.argmax()]}, "
             f"{counts.min():,} of class {classes[counts.argmin()]}. Always answering the first is right "

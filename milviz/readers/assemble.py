@@ -124,17 +124,16 @@ def _labels(assignment: Assignment, owners: Array, ids: Array, notes: list[str])
     known: dict[str, Any] = dict(quantities=quantities, positive=positive)
     bag_codes, mixed = per_bag(codes, owners)
     if mixed.any():
-        text = f"{field.name!r} differs inside {mixed.sum():,} bags, first in bag {ids[mixed.argmax()]}"
+        found = values[np.unique(codes[(owners == mixed.argmax()) & (codes >= 0)])].tolist()
+        text = f"Bag {ids[mixed.argmax()]} has {listing(map(repr, found), most=3)} in {field.name!r}"
         if len(values) > 2 or quantities:
-            raise Unsettled(
-                f"{text}, so it cannot label them as it is.", "label", {"Read without labels": False}
-            )
+            raise Unsettled(f"{text}: give each bag one label.", "label", {"Read without labels": False})
         if positive is None:
             options = {str(value): value for value in values.tolist()}
             raise Unsettled(f"{text}; such a bag gets the positive class.", "positive", options)
         bag_codes[mixed] = values.tolist().index(positive)
         known["instance_labels"] = labels.decoded(codes, values)
-        notes.append(f"{mixed.sum():,} bags have mixed labels; a bag is {positive} if any instance is.")
+        notes.append(f"Mixed labels in {mixed.sum():,} of the bags: a bag is {positive} if any instance is.")
     if unlabelled := (bag_codes < 0).sum():
         notes.append(f"{unlabelled:,} of the bags have no label.")
     if quantities and choices.quantities is None:

@@ -18,7 +18,7 @@ from milviz.readers.names import named_role
 from milviz.readers.parsed import LEFT_OUT, Field, Parsed, distinct_names, listing
 
 Part: TypeAlias = tuple[str, Parsed]
-FILE = "file name"
+FILE, FOLDER = "file name", "folder"
 
 
 def combine(parts: list[Part]) -> Parsed:
@@ -113,7 +113,7 @@ def _stack(parts: list[Part]) -> Parsed:
     ids = [_stem(name) for name in names]
     if len(set(folders)) > 1:
         folders = [posixpath.basename(folder) for folder in folders]
-        fields.append(Field.of_text("folder name", folders).take(owners, about_bags=True))
+        fields.append(Field.of_text(FOLDER, folders).take(owners, about_bags=True))
         if len(set(ids)) < len(ids):
             ids = [f"{folder}/{stem}" for folder, stem in zip(folders, ids, strict=True)]
     files = Field.of_text(FILE, distinct_names(ids)).take(owners, about_bags=True)

@@ -38,9 +38,9 @@ def convert_numbers(fields: Sequence[Field], decimal: str | None) -> tuple[list[
 
 
 def stray_text(field: Field) -> tuple[int, str] | None:
-    """The row and content of the first cell that is no number, in a column that mostly holds numbers."""
+    """The row and content of the first cell that is no number, in a column with many numbers."""
     is_number = pc.match_substring_regex(field.filled, NUMBER)
-    if (pc.mean(is_number).as_py() or 0) < 0.5:
+    if (pc.mean(is_number).as_py() or 0) < 0.2:
         return None
     row = pc.index(is_number, False).as_py()
     if row < 0:  # all look like numbers, but not with this decimal mark

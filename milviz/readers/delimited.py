@@ -28,6 +28,8 @@ from milviz.readers.parsed import (
 _SEPARATORS = "\t;|, "
 _SAMPLE_LINES = 60
 _COMMENT = re.compile(r"\s*([#%]+(\s|$)|#(?=[A-Za-z])|```)")
+# A line, or several where a quoted cell holds line breaks.
+_RECORD = re.compile(r'(?:[^"\n]++|(?<![^\t;|,\n])"(?:[^"]++|"")*+"|")++')
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
@@ -42,17 +44,15 @@ def read_table(text: str, budget: Budget, separator: str | None = None) -> Parse
     separator = separator or _separator([line for _, _, line in _first_lines(text)])
     if separator == " ":
         text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
-    lines = [
-        _Line(number, start, cells, bool(_COMMENT.match(line)))
-        for number, start, line in _first_lines(text)
-        if any(cells := _split(line, separator))
-    ]
+    elif f'{separator} "' in text[:100_000]:  # Arrow sees a quote only at the very start of a cell
+        text = re.sub(f'[{separator}] "(?!"[^{separator}\n])', f'{separator}"', text)
+    lines = [line for found in _first_lines(text) if any((line := _split(*found, separator)).cells)]
     if not lines:
         raise InputError("There are no rows.")
     width = Counter(len(line.cells) for line in reversed(lines[len(lines) // 2 :])).most_common(1)[0][0]
     check_limit("columns", width)
     header, first = _header_and_first_row(lines, width)
-    columns = read_cells(text[first.start :], width, separator, budget, first.number)
+    columns = read_cells(text, width, separator, budget, first.start)
     skipped = [line.number for line in lines[: lines.index(first)] if line is not header]
     notes = [f"{LEFT_OUT}: line {listing(skipped)}, above the data."] if skipped else []
     if len(columns[0]) > 2 and _ends_in_totals(columns):
@@ -73,8 +73,10 @@ def read_table(text: str, budget: Budget, separator: str | None = None) -> Parse
     return Parsed("table", tuple(fields), headerless=header is None, notes=tuple(notes))
 
 
-def read_cells(text: str, width: int, separator: str, budget: Budget, line: int = 1) -> list[pa.ChunkedArray]:
-    """The columns of rows that each have `width` cells. The text starts on line `line` of its file."""
+def read_cells(
+    text: str, width: int, separator: str, budget: Budget, start: int = 0
+) -> list[pa.ChunkedArray]:
+    """The columns of rows that each have `width` cells. They begin at offset `start`."""
     budget.spend("cells", min(text.count("\n") * width, len(text)))
     ragged: list[Any] = []
 
@@ -87,9 +89,11 @@ def read_cells(text: str, width: int, separator: str, budget: Budget, line: int 
     names = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
+            pa.BufferReader(pa.py_buffer(text.encode())[len(text[:start].encode()) :]),
             # Threads would spend more memory, and the handler could not tell which bad row is first.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=max(1 << 22, width << 12)
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values='"' in text, invalid_row_handler=judge
             ),
@@ -98,8 +102,9 @@ def read_cells(text: str, width: int, separator: str, budget: Budget, line: int 
     except pa.ArrowInvalid as error:
         if not ragged:
             raise
-        found = f"\n{text}\n".find(f"\n{ragged[0].text}\n")
-        number = line + (text.count("\n", 0, found) if found >= 0 else ragged[0].number - 1)
+        # Arrow's own row number skips blank lines.
+        found = f"\n{text}\n".find(f"\n{ragged[0].text}\n", start)
+        number = text.count("\n", 0, max(found, start)) + 1
         raise _ragged(number, ragged[0].actual_columns, width) from error
     blank = np.ones(len(table), dtype=bool)
     for column in table.columns:
@@ -122,26 +127,33 @@ def _blank(column: pa.ChunkedArray) -> Any:
 
 def _first_lines(text: str) -> list[tuple[int, int, str]]:
     """The number, offset and text of the lines from which the table's shape is judged."""
-    lines = (
-        (number, match.start(), match[0])
-        for number, match in enumerate(re.finditer(r"^.*", text, re.MULTILINE), 1)
-        if match[0].strip()
-    )
-    return list(islice(lines, _SAMPLE_LINES))
+    lines = islice((match for match in _RECORD.finditer(text) if match[0].strip()), _SAMPLE_LINES)
+    return [(text.count("\n", 0, match.start()) + 1, match.start(), match[0]) for match in lines]
 
 
-def _split(line: str, separator: str) -> list[str]:
+def _split(number: int, start: int, line: str, separator: str) -> _Line:
     check_limit("columns", line.count(separator))
-    line = line[marker.end() :] if (marker := _COMMENT.match(line)) else line
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+    marker = _COMMENT.match(line)
+    as_written, unmarked = (
+        [cell.strip() for cell in next(csv.reader([line[skip:]], delimiter=separator), [])]
+        for skip in (0, marker.end() if marker else len(line))
+    )
+    is_comment = bool(marker) and not _is_mostly_numbers(as_written)  # an id may start with "#"
+    return _Line(number, start, unmarked if is_comment else as_written, is_comment)
+
+
+def _is_mostly_numbers(cells: list[str]) -> bool:
+    return 2 * sum(map(is_number, cells)) >= max(sum(map(bool, cells)), 2)
 
 
 def _separator(lines: list[str]) -> str:
     """The separator that lays bare the most numbers. csv.Sniffer takes decimal commas for separators."""
 
-    def merit(separator: str) -> tuple[int, int]:
+    def merit(separator: str) -> tuple[bool, int, int]:
         split = [line.split(separator, 200) for line in lines[-10:] if separator in line]
-        return sum(is_number(cell.strip('" \t')) for cells in split for cell in cells), len(split)
+        numbers = sum(is_number(cell.strip('" \t')) for cells in split for cell in cells)
+        # Commas and spaces occur inside numbers too, so a semicolon in every line outranks them.
+        return separator == ";" and len(split) == len(lines[-10:]), numbers, len(split)
 
     return max(_SEPARATORS, key=merit)
 
@@ -185,14 +197,19 @@ def _header_and_first_row(lines: list[_Line], width: int) -> tuple[_Line | None,
     if header and sum(map(bool, header.cells)) < min(2, width):
         header = None  # a title
     for line in lines[lines.index(header) + 1 if header else 0 :]:
-        sparse_row = not line.is_comment and any(map(is_number, line.cells)) and (header or is_data(line))
-        if line not in top or sparse_row:
+        # A row that is short, or mostly blank, is still a row.
+        is_row = any(map(is_number, line.cells)) if header else _is_mostly_numbers(line.cells)
+        if line not in top or (is_row and not line.is_comment):
             return header, line
     raise InputError("There are no rows of data below the header.")
 
 
 def _is_word(cell: str) -> bool:
-    return not is_number(cell) and cell.casefold().lstrip("+-") not in (*MISSING, "inf", "infinity")
+    return (
+        not is_number(cell)
+        and not re.fullmatch(r"[+-]?inf(inity)?", cell, re.I)
+        and cell.lower() not in MISSING
+    )
 
 
 def _names(header: _Line, columns: list[pa.ChunkedArray]) -> list[str]:

@@ -24,6 +24,9 @@ MISSING = ("", "?", "na", "n/a", "nan", "null", "<na>", "#n/a", "#div/0!", "#val
 NUMBER = r"^[+-]?(\d[\d.,]*\d|\d|\d+\.|[.,]\d+)([eE][+-]?\d+)?$"
 # Text that a spreadsheet would run. It is written behind an apostrophe, which reading takes off.
 FORMULA = r"'*[=+\-@\t\r]"
+_ESCAPED = re.compile(f"'{FORMULA}")
+_DIGIT_GAP = "[ '’\u00a0\u202f]"
+_SPACED_NUMBER = rf"^[+-]?\d{{1,3}}({_DIGIT_GAP}\d{{3}})+([.,]\d+)?$"
 # Notes that start with this are also warnings.
 LEFT_OUT = "Left out"
 # Why a text column is left out; the check-up finds the note by it.
@@ -54,7 +57,8 @@ class Field:
 
     @classmethod
     def of_text(cls, name: str, cells: Iterable[str], **known: Any) -> Field:
-        return cls(name, pa.chunked_array([list(cells)], pa.string()), **known)
+        kept = [f"'{cell}" if _ESCAPED.match(cell) else cell for cell in cells]  # `text` takes one off
+        return cls(name, pa.chunked_array([kept], pa.string()), **known)
 
     def __len__(self) -> int:
         return len(self.values) if self.is_written else int(self.values.shape[0])
@@ -75,6 +79,8 @@ class Field:
     def filled(self) -> pa.ChunkedArray:
         """The written cells, trimmed, with null for every spelling of a missing value."""
         cells = pc.replace_substring(pc.utf8_trim_whitespace(self.values), "−", "-")
+        if pc.any(spaced := pc.match_substring_regex(cells, _SPACED_NUMBER)).as_py():
+            cells = pc.if_else(spaced, pc.replace_substring_regex(cells, _DIGIT_GAP, ""), cells)
         return pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING)), None, cells)
 
     @cached_property

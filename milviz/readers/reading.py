@@ -63,7 +63,10 @@ def _combined(opener: Opener) -> Parsed:
     parsed = combine(opener.parts)
     if not any(map(len, parsed.fields)):
         raise InputError("There are no rows or arrays of data.")
-    return replace(parsed, notes=opener.notes + parsed.notes)
+    notes = opener.notes + parsed.notes
+    if not opener.encoding and parsed.encoding in ("cp1252", "gb18030"):
+        notes += (f"The text was taken to be {parsed.encoding}; change the encoding if it looks wrong.",)
+    return replace(parsed, notes=notes)
 
 
 def interpret(parsed: Parsed, *, encoding: str | None = None, **keywords: Any) -> Reading:

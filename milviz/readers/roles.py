@@ -12,7 +12,7 @@ from milviz.bags import Array
 from milviz.errors import InputError
 from milviz.readers import structure
 from milviz.readers.choices import KEYWORDS, Choices, as_list
-from milviz.readers.combine import FILE
+from milviz.readers.combine import FILE, FOLDER
 from milviz.readers.decimals import convert_numbers, stray_text
 from milviz.readers.limits import check_limit
 from milviz.readers.names import is_numbered, named_role
@@ -20,6 +20,7 @@ from milviz.readers.parsed import TEXT, Field, Parsed, Role, Unsettled, distinct
 
 CHOSEN = "chosen"
 NAMED = "its name"
+_ROW_NAMES = "it names or numbers the rows"
 _OUTRANKED = "it looks like a label or an id, and another was taken"
 
 
@@ -244,7 +245,7 @@ class Assignment:
             for field in self._named("label")
             if self._rank(field)[1] < 2
             or not self.parsed.is_table
-            or structure.is_binary(field)
+            or structure.is_yes_or_no(field)
             or structure.follows(field, owners)
         ]
         self._take("label", named)
@@ -276,8 +277,8 @@ class Assignment:
         beside = [field for field in self._beside_ids() if field in free]
         if self.parsed.headerless and not any(field.about_bags for field in free):
             free = beside
-        if len(self.ids) == len(self.owners):  # bags of one row say nothing about what follows them
-            free = [field for field in free if field.about_bags or (field in beside and field.is_discrete)]
+        if len(self.ids) == len(self.owners):  # every column follows bags of one row
+            free = [f for f in free if f.about_bags or (f in beside and structure.may_be_ids(f))]
         found = [field for field in free if structure.follows(field, self.owners)]
         # Text that differs for every bag is a second name for it.
         found = [
@@ -288,13 +289,13 @@ class Assignment:
         unnamed = self.parsed.headerless or not self.parsed.is_table
         expected = [f for f in beside if unnamed or not is_numbered(f.name)]
         is_sure = len(found) == 1 and (found[0].about_bags or found[0] in expected)
-        is_sure = is_sure and found[0].name != "folder name"
+        is_sure = is_sure and found[0].name != FOLDER
         if not self._is_open("label"):
             if is_sure or any(structure.follows(label, self.owners) for label in self.having("label")):
                 self._doubtful += [field.name for field in found]
         elif is_sure:
             self._set(found, "label", "it is the same throughout each bag")
-        elif options := found or [field for field in expected if structure.is_binary(field)]:
+        elif options := found or [field for field in expected if structure.is_yes_or_no(field)]:
             raise self._ask("label", options)
 
     def _find_features(self) -> None:
@@ -328,12 +329,12 @@ class Assignment:
         if field.about_bags:
             return "it describes whole bags"
         if role in ("ignored", "bag") and field.is_discrete:
-            return "it names or numbers the rows"
+            return _ROW_NAMES
         if field.numbers is None:
             is_name = leading and structure.distinct(field.id_codes) == len(field) and self.parsed.headerless
-            return "it names or numbers the rows" if is_name else "" if stray_text(field) else TEXT
+            return "" if stray_text(field) else _ROW_NAMES if is_name else TEXT
         if np.isnan(field.numbers[:1]).all() and np.isnan(field.numbers).all():
             return "it is empty"
         if leading and role != "feature" and structure.is_counter(field.numbers, self.owners):
-            return "it names or numbers the rows"
+            return _ROW_NAMES
         return ""

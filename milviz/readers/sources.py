@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -154,7 +155,9 @@ class Opener:
             except (UnicodeError, LookupError) as error:
                 raise InputError(f"It cannot be read with encoding={self.encoding!r}: {error}.") from error
         else:
-            match = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=1).best()
+            matches = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=math.inf)
+            # Its ranking is made for prose; bytes are hardly ever valid UTF-8 by chance.
+            match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
             text, encoding = (str(match), match.encoding) if match else ("\0", "")
         if "\0" in text:
             raise InputError("It is no data file of a known kind; if it is text, give its encoding=.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from milviz.bags import Array
-from milviz.readers.labels import positive_class
+from milviz.readers.labels import label_values, positive_class
 from milviz.readers.parsed import Field
 
 
@@ -51,6 +51,11 @@ def is_binary(field: Field) -> bool:
     return field.is_discrete and distinct(field.value_codes) == 2
 
 
+def is_yes_or_no(field: Field) -> bool:
+    """Whether a column holds two values of which one is plainly the positive."""
+    return is_binary(field) and positive_class(label_values(field)[1]) is not None
+
+
 def is_clustered(codes: Array) -> bool:
     """Whether equal values sit together, far more than chance would have it."""
     repeats, together = len(codes) - distinct(codes), int((codes[1:] == codes[:-1]).sum())
@@ -87,17 +92,12 @@ def find_bag(pool: Sequence[Field], witnesses: Sequence[Field], named: Sequence[
         )
         if is_twin or not (follows(other, bag.id_codes) or is_binary(other)):
             return None
-    if (
-        is_binary(bag)
-        and positive_class(np.unique(bag.text if bag.numbers is None else bag.numbers)) is not None
-    ):
-        return None  # two classes rather than two bags
-    return bag
+    return None if is_yes_or_no(bag) else bag  # two classes rather than two bags
 
 
 def explains_label(field: Field, label: Field, owners: Array) -> bool:
     """Whether a column marks some instance in the bags of one class, and none in the other's."""
-    if field.numbers is None or not is_binary(field) or not is_binary(label):
+    if field.numbers is None or not is_yes_or_no(field) or not is_binary(label):
         return False
     marked = per_bag((field.numbers == 1).astype(int), owners)[0]
     classes = per_bag(label.value_codes, owners)[0]

@@ -1,0 +1,78 @@
+"""How fast files are read and refused. Run with `python -m benchmarks.reading`."""
+
+import subprocess
+import sys
+import tempfile
+import timeit
+import zipfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import milviz
+
+# Run in a process of its own, under a 2 GB cap; prints the seconds until the refusal.
+_REFUSE = """
+import resource, sys, time
+resource.setrlimit(resource.RLIMIT_DATA, (2_000_000_000,) * 2)
+from milviz import InputError, read_bags
+start = time.perf_counter()
+try:
+    read_bags(sys.argv[1])
+except InputError as error:
+    if "limit" in str(error):
+        print(time.perf_counter() - start)
+"""
+
+
+def rows() -> Iterator[tuple[str, str, str, bool]]:
+    """What was measured, the figure, the target, and whether it was met."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        usual, large = _table(folder / "usual.csv", 6_400), _table(folder / "large.csv", 64_000)
+        small, ours = (_seconds(partial(milviz.read_bags, path)) for path in (usual, large))
+        theirs = _seconds(partial(pd.read_csv, large))
+        yield (
+            f"Read a {large.stat().st_size / 1e6:.0f} MB CSV",
+            f"{ours:.2f} s; pandas.read_csv {theirs:.2f} s",
+            "twice pandas",
+            ours <= 2 * theirs,
+        )
+        yield "Read 6,400 × 166 from CSV", f"{small:.2f} s", "1 s", small <= 1
+        yield "Read ten times that", f"{ours / small:.1f} times as long", "15 times", ours <= 15 * small
+        (index := folder / "index.svm").write_text(f"0:0:1 1:0.5 {10**12}:1\n")
+        for what, path in (
+            ("a zip of 20 GB", _bomb(folder / "bomb.zip")),
+            ("a sparse index of 10^12", index),
+        ):
+            printed = subprocess.run([sys.executable, "-c", _REFUSE, path], capture_output=True).stdout
+            seconds = float(printed or "inf")
+            yield f"Refuse {what} under a 2 GB cap", f"{seconds:.3f} s", "1 s", seconds <= 1
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, number=1, repeat=3))
+
+
+def _table(path: Path, count: int) -> Path:
+    bags = np.arange(count) // 10
+    table = np.column_stack([bags, bags % 2, np.random.default_rng(0).normal(size=(count, 166))])
+    header = ",".join(["bag", "label", *(f"f{n}" for n in range(166))])
+    np.savetxt(path, table, ["%d", "%d", *["%.6f"] * 166], ",", header=header, comments="")
+    return path
+
+
+def _bomb(path: Path) -> Path:
+    """200 entries that share one packed 100 MB, which is how zip bombs stay small."""
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", b"0" * 100_000_000)
+        archive.filelist *= 200
+    return path
+
+
+if __name__ == "__main__":
+    for row in rows():
+        print(*row, sep=" | ")
