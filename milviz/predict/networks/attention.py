@@ -5,7 +5,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from milviz.bags import Array
+from milviz.bags import Array, Bags
 from milviz.predict.common import require_number
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import Batch, Weights, bag_softmax, bag_sum, dense, new_layer, relu, tanh
@@ -37,7 +37,7 @@ class AttentionMIL(BagNetwork):
         self.scaling = scaling
         self.random_state = random_state
 
-    def _start(self, random: np.random.Generator) -> Weights:
+    def _start(self, bags: Bags, codes: Array, random: np.random.Generator) -> Weights:
         require_number("hidden", self.hidden, Integral, 2, 1024)
         return (
             new_layer("embedding", self.n_features_in_, self.hidden, random)

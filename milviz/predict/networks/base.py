@@ -33,8 +33,8 @@ class BagNetwork(BagClassifier):
     weight_decay: float
     random_state: int | None
 
-    def _start(self, random: np.random.Generator) -> Weights:
-        """Check the network's own parameters, and draw its first weights."""
+    def _start(self, bags: Bags, codes: Array, random: np.random.Generator) -> Weights:
+        """Check the network's own parameters, and choose its first weights for these training bags."""
         raise NotImplementedError
 
     def _logits(self, weights: Weights, batch: Batch) -> Array:
@@ -83,7 +83,7 @@ class BagNetwork(BagClassifier):
         )
         random = np.random.default_rng(self.random_state)
         self._learn_inputs(bags)
-        weights = self._start(random)
+        weights = self._start(bags, codes, random)
         with single_threaded_blas():  # the products are small, and one thread gives one result everywhere
             batches = list(self._batches(bags, random.permutation(len(bags))))
             self._train(weights, batches, codes, [] if watched is None else list(self._batches(watched)))
@@ -105,7 +105,7 @@ class BagNetwork(BagClassifier):
             (self.epochs + 1, sum(len(members) for members, _ in watched), truth.shape[1]), np.float32
         )
         # The more bags there are per feature, the less there is to overfit.
-        penalty = self.weight_decay * min(1, self._varying / len(codes))
+        penalty = self.weight_decay * min(1, 2 * self._varying / len(codes))
         optimiser = _Adam(weights, self.learning_rate, penalty)
 
         def score(weights: Weights, epoch: int, members: Array, batch: Batch, record: bool) -> Array:

@@ -13,8 +13,6 @@ from milviz.predict.common import positive_code, require_number
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import Batch, Weights, dense, log_softmax, new_layer, sigmoid, top_rows
 
-DEFAULT_HIDDEN = 80
-
 
 class BPMIP(BagNetwork):
     """Classify a bag by its highest-scoring instance (Zhou and Zhang, 2002).
@@ -37,7 +35,7 @@ class BPMIP(BagNetwork):
 
     def __init__(
         self,
-        hidden: int = DEFAULT_HIDDEN,
+        hidden: int = 80,
         *,
         positive: Any = None,
         epochs: int = 60,
@@ -54,21 +52,21 @@ class BPMIP(BagNetwork):
         self.scaling = scaling
         self.random_state = random_state
 
-    def _learn_classes(self, bags: Bags, y: ArrayLike | None) -> Array:
-        codes = super()._learn_classes(bags, y)
+    def _start(self, bags: Bags, codes: Array, random: np.random.Generator) -> Weights:
+        require_number("hidden", self.hidden, Integral, 0, 1024)
         self._positive = positive_code(self.positive, bags, self.classes_)
         self.positive_ = None if self._positive is None else self.classes_[self._positive]
-        return codes
-
-    def _start(self, random: np.random.Generator) -> Weights:
-        require_number("hidden", self.hidden, Integral, 0, 1024)
-        outputs = len(self.classes_) if self._positive is None else 1
+        outputs = range(len(self.classes_)) if self._positive is None else [self._positive]
         # Most instances are not key, so the units that read the features start switched off.
-        if not self.hidden:
-            return new_layer("output", self.n_features_in_, outputs, random, bias=-2)
-        first = new_layer("hidden", self.n_features_in_, self.hidden, random, bias=-4)
-        prior = -np.log(len(self.classes_) - 1)  # each class starts at its share of the bags
-        return first | new_layer("output", self.hidden, outputs, random, bias=prior)
+        if self.hidden:
+            first = new_layer("hidden", self.n_features_in_, self.hidden, random, bias=-4)
+            prior = -np.log(len(self.classes_) - 1)  # each class starts at its share of the bags
+            return first | new_layer("output", self.hidden, len(outputs), random, bias=prior)
+        # A lone unit that starts facing away from the key instances never sees one, so it faces its class.
+        means = self._inputs(np.array([self.scaling_.apply(bag).mean(axis=0) for bag in bags]))
+        leads = np.column_stack([means[codes == at].mean(0) - means[codes != at].mean(0) for at in outputs])
+        leads /= 2 * np.linalg.norm(leads, axis=0) + 1e-9
+        return {"output": leads, "output bias": np.full(len(outputs), -2, np.float32)}
 
     def _instance_logits(self, weights: Weights, rows: Array) -> Array:
         return dense(weights, "output", sigmoid(dense(weights, "hidden", rows)) if self.hidden else rows)

@@ -97,7 +97,7 @@ class MILGCC(BagNetwork):
         self.scaling = scaling
         self.random_state = random_state
 
-    def _start(self, random: np.random.Generator) -> Weights:
+    def _start(self, bags: Bags, codes: Array, random: np.random.Generator) -> Weights:
         require_number("n_nodes", self.n_nodes, Integral, 1, 500)
         require_number("beta", self.beta, Real, 0)
         require_number("keep", self.keep, Real, 0, 1)
@@ -137,8 +137,8 @@ class MILGCC(BagNetwork):
 
     def stages(self, bags: BagsLike, index: int) -> Stages:
         """What the fitted network makes of bag `index`."""
-        scaled = self._matched(bags).subset([index])
-        scaled = self.scaling_.transform(scaled)
+        bag = self._matched(bags).subset([index])
+        scaled = self.scaling_.transform(bag)
         summary = super_instances(scaled, 0, self.n_nodes, self._summary_seed)
         _, importance, kept = self._select(self.weights_, self._batch(scaled))
         adjacency = join_nodes(summary.features, self.beta)
