@@ -16,6 +16,8 @@ from milviz.errors import InputError
 Array: TypeAlias = NDArray[Any]
 Task: TypeAlias = Literal["unlabelled", "binary", "multiclass", "regression"]
 
+IMBALANCE_RATIO = 1.8
+
 _PER_BAG = ("ids", "labels", "groups")
 _PER_INSTANCE = ("instances", "instance_labels", "positions")
 
@@ -142,9 +144,18 @@ class Bags:
             return "regression"
         return "multiclass" if len(self.classes) > 2 else "binary"
 
+    @property
+    def imbalanced(self) -> bool:
+        """Whether one class so outnumbers another that plain accuracy would mislead."""
+        counts = [(self.labels == name).sum() for name in self.classes]
+        return bool(counts and max(counts) >= IMBALANCE_RATIO * min(counts))
+
     def replace(self, **changes: Any) -> Bags:
         """A copy with some attributes changed, such as `positive` or `labels`."""
-        return replace(self, **changes)
+        changed = replace(self, **changes)
+        if "features_key" in self.__dict__ and not {"instances", "offsets"} & changes.keys():
+            changed.__dict__["features_key"] = self.features_key
+        return changed
 
     def subset(self, indices: ArrayLike) -> Bags:
         """The bags at `indices` (positions or a mask), in that order."""

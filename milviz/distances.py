@@ -18,6 +18,7 @@ from milviz.tiles import BlockPair, for_each_block_pair
 _TILE_ERROR = 2e-5
 _TRUSTED_FROM = 0.01
 _INFINITY_BITS = np.int32(0x7F800000)
+MOSTLY_ZERO = 0.5
 
 
 def bag_distances(bags: BagsLike, other: BagsLike | None = None, distance: str = "average") -> Array:
@@ -203,3 +204,9 @@ def nearest_links(a: Array, b: Array) -> Links:
     in_a = np.concatenate([np.arange(len(a)), pairwise_distances_argmin(b, a)])
     in_b = np.concatenate([pairwise_distances_argmin(a, b), np.arange(len(b))])
     return Links(in_a, in_b, np.linalg.norm(a[in_a] - b[in_b], axis=1))
+
+
+def zero_share(matrix: Array) -> float:
+    """The share of pairs of different bags at distance 0. Above `MOSTLY_ZERO`, a variant is of no use."""
+    corner = matrix[:: 1 + len(matrix) // 300, :: 1 + len(matrix) // 300]
+    return 1 - np.count_nonzero(corner) / (len(corner) * (len(corner) - 1)) if len(corner) > 1 else 0.0

@@ -5,12 +5,16 @@ from collections.abc import Collection
 from milviz.errors import InputError
 
 DEFAULT_MEDOID_SHARE = 0.6
+MEDOID_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+PRESET_SHARES = (0.2, 0.4, 0.6, 0.8, 1.0)
+PRESET_DISTANCES = ("average", "maximal", "minimal")
 
 DISTANCES = {
     "average": "the mean distance from each instance to the nearest one in the other bag",
     "maximal": "the longest of those distances",
     "minimal": "the shortest of those distances",
 }
+BARTMIP_DISTANCES = (*DISTANCES, "all")
 SCALINGS = {
     "auto": "min-max that resists extreme cells, or none for sparse non-negative data such as text",
     "min-max": "each column spans 0 to 1",

@@ -62,7 +62,7 @@ def fit_scaling(bags: BagsLike, scaling: str = "auto") -> Scaling:
 def _fit(bags: Bags, scaling: str) -> Scaling:
     require_finite(bags)
     values = bags.instances
-    if scaling == "none" or (scaling == "auto" and _is_sparse_and_non_negative(values)):
+    if (auto_method(bags) if scaling == "auto" else scaling) == "none":
         return Scaling("none", np.zeros(bags.n_features), np.ones(bags.n_features))
     step = max(1, _CELLS_PER_SORT // len(values))
     parts = [_describe(values[:, at : at + step], scaling) for at in range(0, bags.n_features, step)]
@@ -72,12 +72,15 @@ def _fit(bags: Bags, scaling: str) -> Scaling:
     return Scaling("min-max" if scaling == "auto" else scaling, shift, factor, scaling == "auto")
 
 
-def _is_sparse_and_non_negative(values: Array) -> bool:
+@shared
+def auto_method(bags: Bags) -> str:
+    """What `auto` means for these bags: "none" if they are sparse and non-negative, or else "min-max"."""
+    values = bags.instances
     if values.min() < 0:
-        return False
+        return "min-max"
     # Columns that are 0 throughout say nothing about sparsity.
     cells = len(values) * np.count_nonzero(values.max(axis=0))
-    return bool(np.count_nonzero(values) <= (1 - SPARSE_ZERO_SHARE) * cells)
+    return "none" if np.count_nonzero(values) <= (1 - SPARSE_ZERO_SHARE) * cells else "min-max"
 
 
 def _describe(values: Array, scaling: str) -> tuple[Array, ...]:
@@ -107,5 +110,5 @@ def _is_rounding_noise(low: Array, high: Array, distinct: Array) -> Array:
     in_double = width <= 1e-14 * size
     # Few values, a few float32 steps apart. Counts on a large offset differ by 1 or more, and stay.
     in_single = (width <= 5e-7 * size) & (distinct <= 8) & (width < 0.5)
-    around_zero = size <= 1e-15 * np.percentile(size, 90)
+    around_zero = size <= min(1e-15 * np.percentile(size, 90), 1e-12)  # as 0.1 + 0.2 - 0.3 is
     return in_double | in_single | around_zero

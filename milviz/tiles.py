@@ -4,8 +4,10 @@ A tile is a single float32 matrix product, [-2a, 1, |a|²] · [b, |b|², 1], of 
 The instances × instances table is never held.
 """
 
+import timeit
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +15,7 @@ from numba import njit
 
 from milviz.bags import Array, Bags, require_finite
 from milviz.errors import InputError
-from milviz.runtime.threads import run_all
+from milviz.runtime.threads import CORES, run_all, single_threaded_blas
 
 TILE = 512
 _BLOCKS_PER_TASK = 16
@@ -75,6 +77,19 @@ def for_each_block_pair(left: Bags, right: Bags | None, visit: Callable[[BlockPa
             visit(BlockPair(block, partner, unit, flipped, right_packed[partner.rows], scratch))
 
     run_all(work, tasks, "Measuring distances")
+
+
+def distance_seconds(bags: Bags) -> float:
+    """A rough time for these bags' distance matrix on this machine."""
+    reduction = 40  # what reducing a tile costs, counted in features
+    return len(bags.instances) ** 2 * (bags.n_features + reduction) / _operations_per_second()
+
+
+@cache
+def _operations_per_second() -> float:
+    square = np.ones((TILE, TILE), np.float32)
+    with single_threaded_blas():
+        return 0.85 * CORES * 2 * TILE**3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=3))
 
 
 def _blocks(offsets: Array) -> list[Block]:

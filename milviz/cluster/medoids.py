@@ -153,7 +153,7 @@ def _update(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
     for bag, label in enumerate(labels):
         members[ends[label]] = bag
         ends[label] += 1
-    moved, first = 0, np.uint64(0)
+    moved, first = 0, ends[0] - ends[0]  # unsigned, which spares numba's checks for negative indices
     for cluster in range(len(medoids)):
         if stale[cluster]:
             best = first

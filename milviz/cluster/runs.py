@@ -24,10 +24,13 @@ def cluster_runs(
     seed: int | None = 0,
 ) -> Runs:
     """BAMIC's outcome from each of `n_init` starts."""
-    run = _cluster if isinstance(seed, int) else _cluster.__wrapped__  # type: ignore[attr-defined]
-    return run(bags, k, scaling, distance, init if isinstance(init, str) else tuple(init), n_init, seed)
+    if not isinstance(seed, int):  # not repeatable, so not shared
+        return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed)
+    return _cluster(bags, k, scaling, distance, init if isinstance(init, str) else tuple(init), n_init, seed)
 
 
 @shared
-def _cluster(bags: Bags, k: int, scaling: str, distance: str, init: Start, n_init: int, seed: int) -> Runs:
+def _cluster(
+    bags: Bags, k: int, scaling: str, distance: str, init: Start, n_init: int, seed: int | None
+) -> Runs:
     return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed)

@@ -22,3 +22,18 @@ def watch(watcher: Watcher) -> Iterator[None]:
 def report(what: str, share_done: float) -> None:
     if watcher := _watcher.get():
         watcher(what, share_done)
+
+
+@contextmanager
+def stage(what: str, start: float, size: float) -> Iterator[None]:
+    """Count the work in this block as one part of a larger job, so that its bar never runs backwards."""
+    outer, furthest = _watcher.get(), 0.0
+
+    def forward(_: str, share_done: float) -> None:
+        nonlocal furthest
+        furthest = max(furthest, share_done)
+        if outer:
+            outer(what, start + size * furthest)
+
+    with watch(forward):
+        yield
