@@ -41,7 +41,7 @@ class _MedoidLearner(BagEstimator):
     def _fit_learner(self, bags: Bags, target: Array, regression: bool) -> Self:
         k = medoid_count(self.n_clusters, len(bags))
         self._medoids: dict[str, Array] = {}
-        self._units: dict[str, float] = {}
+        self.units_: dict[str, float] = {}
         matrices = {}
         for variant in DISTANCES if self.distance == "all" else [self.distance]:
             matrices[variant] = distance_matrix(bags, self.scaling, variant)
@@ -49,7 +49,7 @@ class _MedoidLearner(BagEstimator):
                 bags, k, self.scaling, variant, seed=self.random_state
             ).medoids[0]
             # Side by side, the variant with the largest numbers would drown the others.
-            self._units[variant] = float(matrices[variant].std() or 1) if self.distance == "all" else 1.0
+            self.units_[variant] = float(matrices[variant].std() or 1) if self.distance == "all" else 1.0
         self.medoid_indices_ = np.concatenate(list(self._medoids.values()))
         self.medoid_distances_ = np.repeat(list(self._medoids), k)
         self._measure_all = len(self.medoid_indices_) >= _MEASURE_ALL_FROM * len(bags)
@@ -63,7 +63,7 @@ class _MedoidLearner(BagEstimator):
         return self
 
     def _table(self, matrices: dict[str, Array], columns: Array) -> Array:
-        parts = zip(self._units.items(), columns.reshape(len(self._units), -1), strict=True)
+        parts = zip(self.units_.items(), columns.reshape(len(self.units_), -1), strict=True)
         return np.hstack([matrices[name].take(at, axis=1).astype(float) / unit for (name, unit), at in parts])
 
     def transform(self, X: BagsLike) -> Array:
