@@ -1,0 +1,161 @@
+"""Held-out predictions as pictures."""
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import precision_recall_curve, roc_curve
+
+from milviz.bags import Array
+from milviz.evaluate.results import Evaluation
+from milviz.figures import style
+from milviz.figures.style import GREY, Spec, axis, escape, lines, on_panel, points
+
+
+def result_figure(result: Evaluation) -> Spec:
+    """The panels that suit the task: confusion and curves, or predicted against true."""
+    if result.task == "regression":
+        return _regression(result)
+    curves = [_roc] if len(np.unique(result.truth)) > 1 else []
+    if curves and result.task == "binary" and result.metric == "balanced accuracy":
+        curves.append(_precision_recall)
+    traces, headings = [], []
+    layout: Spec = {}
+    width = 1 / (1 + len(curves))
+    for panel, draw in enumerate([_confusion, *curves]):
+        title, drawn, x_axis, y_axis = draw(result)
+        traces += [trace | on_panel(panel) for trace in drawn]
+        domain = [panel * width + 0.045 * bool(panel), (panel + 1) * width - 0.045 * (panel < len(curves))]
+        layout |= style.axes(panel, x_axis | dict(domain=domain), y_axis)
+        headings.append(style.heading(f"<b>{title}</b>", panel))
+    return style.figure(traces, annotations=headings, **layout)
+
+
+Panel = tuple[str, list[Spec], Spec, Spec]
+
+
+def _confusion(result: Evaluation) -> Panel:
+    counts = result.confusion()
+    heat = dict(
+        type="heatmap",
+        z=counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        text=[
+            [str(count or "") if len(counts) > 5 else str(count) for count in row] for row in counts[:40, :40]
+        ],
+        texttemplate="%{text}",
+        textfont=dict(size=20 if len(counts) <= 5 else 9, color=style.INK),
+        colorscale=style.PALE,
+        zmin=0,
+        zmax=1,
+        xgap=2,
+        ygap=2,
+        showscale=False,
+        hovertemplate="%{z:.0%} of the true class<extra></extra>",
+    )
+    names = result.classes.tolist()
+    y_axis = style.named_axis("true label", names, autorange="reversed")
+    return "Confusion matrix", [heat], style.named_axis("predicted label", names), y_axis
+
+
+def _class_curve(result: Evaluation, name: object, x: Array, y: Array) -> Spec:
+    place = style.class_order(result.classes, result.positive).index(name)
+    line = dict(color=style.colour_of(place), width=3 if result.task == "binary" else 1.5)
+    if result.task != "binary":
+        line["dash"] = style.DASHES[place % len(style.DASHES)]
+    return points(np.column_stack([x, y]), f"label {escape(name)}", mode="lines", line=line)
+
+
+def _share_axis(title: str) -> Spec:
+    return axis(title, range=[-0.02, 1.02], tickformat=".0%")
+
+
+def _roc(result: Evaluation) -> Panel:
+    names = [result.positive] if result.task == "binary" else np.unique(result.truth).tolist()
+    traces = [lines([np.array([[0, 0], [1, 1]])], GREY, 1, "dot")]
+    for name in names:
+        traces.append(
+            _class_curve(result, name, *roc_curve(result.truth == name, result.score_for(name))[:2])
+        )
+    title = (
+        f"ROC for label {escape(names[0])}" if result.task == "binary" else "ROC, each class against the rest"
+    )
+    return title, traces, _share_axis("false positive rate"), _share_axis("true positive rate")
+
+
+def _precision_recall(result: Evaluation) -> Panel:
+    real = result.truth == result.positive
+    precision, recall, _ = precision_recall_curve(
+        real, result.score_for(result.positive), drop_intermediate=True
+    )
+    chance = lines([np.array([[0, real.mean()], [1, real.mean()]])], GREY, 1, "dot")
+    traces = [chance, _class_curve(result, result.positive, recall, precision)]
+    return "Precision and recall", traces, _share_axis("recall"), _share_axis("precision")
+
+
+def _regression(result: Evaluation) -> Spec:
+    shown = style.thinned(len(result.truth))
+    xy = np.column_stack([result.truth, result.predicted])[shown]
+    hovers = [f"bag {escape(name)}" for name in result.ids[result.tested[shown]]]
+    diagonal = lines(
+        [np.array([[xy.min()] * 2, [xy.max()] * 2])], GREY, 1, "dot", name="perfect", showlegend=True
+    )
+    return style.figure(
+        [diagonal, points(xy, hovers, marker=dict(color=style.BLUE, size=style.marker_size(len(xy)) - 2))],
+        style.thinning_note(len(shown), len(result.truth), "predictions"),
+        xaxis=axis("true label"),
+        yaxis=axis("predicted label, for held-out bags"),
+    )
+
+
+def score_axis(metric: str, **more: object) -> Spec:
+    return axis(metric, tickformat=".2f" if metric == "R²" else ".0%", **more)
+
+
+def format_score(value: float, metric: str) -> str:
+    if np.isnan(value):
+        return "–"
+    return f"{value:.1%}" if "accuracy" in metric else f"{value:.4g}" if "error" in metric else f"{value:.3f}"
+
+
+def leaderboard_figure(
+    table: pd.DataFrame, result: Evaluation, published: dict[str, float] | None = None
+) -> Spec:
+    """Scores with their 95 % intervals, from `milviz.leaderboard`; `result` gives the metric and baseline."""
+    rows, scores = np.arange(len(table)), table["score"].to_numpy()
+    above, below = ((table[end] - table["score"]).abs().fillna(0).to_numpy() for end in ("high", "low"))
+    ours = points(
+        np.column_stack([scores, rows]),
+        mode="markers+text",
+        text=[format_score(score, result.metric) for score in scores],
+        textposition="top center",
+        cliponaxis=False,
+        marker=dict(color=style.BLUE, size=11),
+        error_x=dict(array=above, arrayminus=below, color=style.BLUE, thickness=2),
+        name="measured here, with 95 % interval",
+        showlegend=True,
+    )
+    floor = np.array([[result.baseline(), -0.7], [result.baseline(), len(table) - 0.5]])
+    traces = [lines([floor], GREY, 1.5, "dot", name="baseline", showlegend=True), ours]
+    published = published or {}
+    if known := [(published[name], row) for row, name in enumerate(table["method"]) if name in published]:
+        marker = dict(color=style.ORANGE, symbol="star", size=13)
+        hovers = [f"published: {score:.1%}" for score, _ in known]
+        traces.append(points(np.array(known), hovers, marker=marker, name="published", showlegend=True))
+    y_axis = style.named_axis("method", table["method"].tolist(), range=[len(table) - 0.5, -0.7])
+    return style.figure(traces, xaxis=score_axis(result.metric, showgrid=True), yaxis=y_axis)
+
+
+def effects_figure(medoids: pd.DataFrame, most: int = 10) -> Spec:
+    """The medoids that mattered most to one prediction."""
+    top = medoids.head(most)
+    names = [
+        f"{'near' if row['distance'] < row['mean distance'] else 'far from'} "
+        f"bag {row['medoid']} (label {row['label']})"
+        for row in top.to_dict("records")
+    ]
+    effects = top["effect"].to_numpy()
+    colours = [style.RED if effect > 0 else style.BLUE for effect in effects]
+    bars = dict(type="bar", orientation="h", x=effects, y=np.arange(len(top)), marker=dict(color=colours))
+    return style.figure(
+        [bars | dict(hovertemplate="%{x:.3g}<extra></extra>")],
+        xaxis=axis("effect on the score", zeroline=True),
+        yaxis=style.named_axis("medoid", names, autorange="reversed"),
+    )

@@ -1,0 +1,131 @@
+"""The BARTMIP page's closer looks at a fitted model."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+import milviz
+from milviz.bags import Bags
+from milviz.embed import project_instances, projection_axes
+from milviz.errors import InputError
+from milviz.evaluate.results import Evaluation
+from milviz.evaluate.validation import fit_copy, plan
+from milviz.figures import style
+from milviz.figures.data import instance_map, table_heat_map
+from milviz.figures.maps import bag_map
+from milviz.figures.scores import effects_figure
+from milviz.figures.style import Spec
+from milviz.readers import open_files
+from milviz.scripts import Code, call, script, source
+from milviz.ui import controls, datasets, display, history, maps, settings
+from milviz.ui.held import Source, read
+from milviz.ui.scoring import Setup
+from milviz.ui.view import View
+
+
+def feature_table(view: View, model: Any) -> Spec:
+    bags = view.bags.subset(view.bags.labelled)
+    fitted, labels = fit_copy(model, bags), np.asarray(bags.labels)
+    rows, columns = labels.argsort(kind="stable"), labels[fitted.medoid_indices_].argsort(kind="stable")
+    names = [
+        f"{name} (label {settings.as_text(label)})" for name, label in zip(bags.ids, labels, strict=True)
+    ]
+    variants = [f", {variant}" * (model.distance == "all") for variant in fitted.medoid_distances_]
+    medoids = [names[fitted.medoid_indices_[at]] + variants[at] for at in columns]
+    display.notice(
+        f"What the learner sees: each bag as {len(columns)} distances, one per medoid, both sorted by label. "
+        "This table is fitted on all the bags; each fold has its own.",
+        "quiet",
+    )
+    table = fitted.training_features_[np.ix_(rows, columns)]
+    spec = table_heat_map(table, ("bag", [names[at] for at in rows]), ("medoid", medoids), "distance")
+    return display.chart(spec, "Feature table", fill_below=370)
+
+
+def error_map(view: View, setup: Setup, result: Evaluation) -> Spec:
+    if isinstance(setup.protocol, Bags):
+        view = view.on(milviz.match_features(setup.protocol, view.bags))
+    errors, xy = result.errors(), maps.mds(view)
+    if result.task == "regression":
+        spec = bag_map(view.bags, xy, "MDS", style.shaded(errors, "absolute error"))
+    else:
+        wrong = np.flatnonzero(errors > 0)
+        spec = bag_map(view.bags, xy, "MDS", ringed={f"predicted wrongly ({len(wrong)})": wrong})
+
+    def explain(points: list[dict[str, Any]]) -> None:
+        for bag in display.picked_numbers(points):
+            settings.put(why=bag, show="why")
+
+    display.notice("Click a bag to see why it got its prediction.", "quiet")
+    return display.chart(spec, "Errors on the map", fill_below=370, on_pick=explain)
+
+
+def why(view: View, setup: Setup, model: Any, result: Evaluation) -> tuple[list[Spec], Any, list[str]]:
+    """Explain one held-out prediction; returns the figures, the medoids' table and the lines of a script."""
+    target, splits = plan(view.bags, setup.protocol)
+    tested = np.flatnonzero(target.labelled)
+    with controls.row():
+        index = controls.bag(
+            "why", "Bag", target, int(tested[target.sizes[tested].clip(max=10).argmax()]), tested, width=220
+        )
+        fold = next(at for at, (_, test) in enumerate(splits) if index in test)
+        training = view.bags.subset(splits[fold][0])
+        fitted = fit_copy(model, training)
+        found = milviz.explain(fitted, training, target, index)
+        score = "" if result.task == "regression" else f", with a score of {found.score:.3g}"
+        display.notice(
+            f"Predicted {settings.as_text(found.predicted)}{score}, by a model that never saw this "
+            "bag. An effect is how much the score would fall were that medoid at its usual distance."
+        )
+    if target.positions is not None and target.positions.shape[1] >= 2:
+        xy, names = target.positions[target.rows(index), :2], ("position 1", "position 2")
+    else:
+        instances = fitted.scaling_.apply(target[index])
+        xy, names = project_instances(instances), projection_axes(target)
+    reach = float(np.abs(found.instance_effects).max()) or 1
+    look = dict(
+        colorscale=style.DIVERGING, cmin=-reach, cmax=reach, colorbar=style.colour_bar("instance's effect")
+    )
+    left, right = st.columns(2)
+    with left:
+        medoids = display.chart(effects_figure(found.medoids), "Medoids that mattered", height=340)
+    with right:
+        spec = instance_map(xy, names, look, values=found.instance_effects)
+        instances_figure = display.chart(spec, "Instances that mattered", height=340)
+    display.table(found.medoids, "medoid-effects", height=220)
+    separate = isinstance(setup.protocol, Bags)
+    code = [
+        f"training = bags.subset({'bags.labelled' if separate else f'protocol.splits(bags)[{fold}][0]'})",
+        "model.fit(training)",
+        f"print(milviz.explain(model, training, {'protocol' if separate else 'bags'}, {index}).medoids)",
+    ]
+    return [medoids, instances_figure], found.medoids, code
+
+
+def predict_new(view: View, model: Any) -> None:
+    left, right = st.columns([3, 2], vertical_alignment="center")
+    hint = "Any format that the Data page reads; no labels are needed. Features are matched by name."
+    uploads = left.file_uploader("New bags", accept_multiple_files=True, key="new-bags", help=hint)
+    with right:
+        hint = "For a file whose roles need setting: open it on the Data page first."
+        key = controls.choice("new", "Or a dataset that is open", {"": "–"} | datasets.titles(), help=hint)
+    if uploads:
+        files = tuple((upload.name, upload.getvalue()) for upload in uploads)
+        held = read(Source(open_files(files), files), {})
+        if held.bags is None:
+            raise InputError(
+                f"{held.name} can be read in two ways. Open it on the Data page, then choose it here."
+            )
+        new, code = held.bags, held.code
+        if new.notes:
+            display.notice(" ".join(new.notes), "quiet")
+    elif key and (other := datasets.find(key)):
+        new, code = other.bags, other.code
+    else:
+        display.notice("The model above is fitted on all your labelled bags, then applied to the new ones.")
+        return
+    display.table(milviz.predict_bags(model, view.bags, new), "predictions", height=300)
+    last = call("milviz.predict_bags", Code("model"), Code("bags"), Code("new"))
+    lines = (*view.dataset.code, *datasets.renamed(code, "new"), f"model = {source(model)}", f"print({last})")
+    history.copy_as_python(script(*lines))

@@ -1,0 +1,115 @@
+"""Search a grid of BARTMIP's settings, and score the search honestly."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import streamlit as st
+
+import milviz
+from milviz.evaluate.tuning import INNER_FOLDS, estimate_seconds
+from milviz.evaluate.validation import evaluations
+from milviz.figures.scores import format_score
+from milviz.figures.tuning import grid_figure
+from milviz.runtime.cache import remember
+from milviz.runtime.progress import stage
+from milviz.scripts import Code, call, source
+from milviz.ui import controls, display, history, scoring, settings
+from milviz.ui.grid import grid_controls
+from milviz.ui.view import current
+
+# A longer run shows its first results, then waits to be continued.
+UNASKED_SECONDS, TRIAL_SECONDS = 90, 4
+
+view = current()
+bags = view.bags
+display.header("Tune", "Every cell is one setting of BARTMIP, cross-validated. Click a cell to open it.")
+
+with controls.row():
+    grid = grid_controls(view)
+    setup = scoring.protocol_controls(view)
+scoring.show_cautions(setup)
+
+base = (milviz.BARTMIPRegressor if bags.quantities else milviz.BARTMIP)(random_state=view.seed)
+inner = setup.inner(INNER_FOLDS, view.seed)
+tuned = milviz.TunedBARTMIP(base, grid.values, cv=inner, random_state=view.seed)
+key = (source(tuned), bags.fingerprint, setup.key)
+cells = remember(("cells", key[0]), lambda: milviz.grid_cells(base, grid.values))
+seconds = remember(("estimate", key), lambda: estimate_seconds(cells, bags, setup.protocol, nested=True))
+
+
+def work(done: Mapping[Any, Any]) -> Iterator[tuple[Any, milviz.Evaluation]]:
+    share = 1 / INNER_FOLDS
+    with stage("Scoring the cells", 0, share):
+        yield from evaluations(cells, bags, setup.protocol, scored=False, done=done)
+    with stage("Searching again inside each fold, for the nested score", share, 1 - share):
+        yield from evaluations({"nested": tuned}, bags, setup.protocol, done=done)
+
+
+job = scoring.job_for("Tune", key, work, TRIAL_SECONDS if seconds > UNASKED_SECONDS else float("inf"))
+
+
+def open_cell(points: list[dict[str, Any]]) -> None:
+    for place in display.picked_numbers(points)[:1]:
+        settings.go_to("bartmip", **grid.settings_at(place))
+
+
+def draw() -> None:
+    results = dict(job.results)
+    nested = results.pop("nested", None)
+    table = grid.table(results)
+    best = results[
+        min(results, key=lambda cell: (-len(results[cell].folds), -round(results[cell].score, 9), cell))
+    ]
+    metric, done = best.metric, nested is not None and nested.complete
+    value, remark = "…", "comes when the search has run in every fold"
+    if nested and done:
+        low, high = (format_score(end, metric) for end in nested.interval())
+        value, remark = (
+            format_score(nested.score, metric),
+            f"the one to report; 95 % interval {low} to {high}",
+        )
+    partial = f"after {len(best.folds)} of {best.n_folds} folds" * (not best.complete)
+    display.figures(
+        [
+            (f"Nested {metric}, {setup.describe(bags, best)}", value, remark),
+            (
+                "Best cell (optimistic)",
+                format_score(best.score, metric),
+                partial or "picked on the bags it was scored on",
+            ),
+            ("Baseline", format_score(best.baseline(), metric), "learning nothing"),
+        ]
+    )
+    spec = grid_figure(grid.scores(results), grid.row_names, grid.row_variants, grid.shares, metric)
+    display.chart(spec, "Tuning grid", fill_below=330, on_pick=open_cell)
+    display.notice(
+        f"The best of {len(cells)} cells is partly the luckiest. The nested score repeats the whole "
+        "search inside each training fold, and tests the winner on bags that had no say in it.",
+        "quiet",
+    )
+    if job.running:
+        return
+    display.table(table, "grid", height=250)
+    if nested and done:
+        tables = {
+            "Grid": table,
+            "Chosen in each fold": grid.chosen(nested),
+            "Predictions": nested.predictions(),
+        }
+        with st.expander("What each fold's search chose"):
+            display.table(tables["Chosen in each fold"], "chosen")
+        code = [
+            *setup.code,
+            f"base = {source(base)}",
+            f"grid = {source(grid.values)}",
+            "tuned = "
+            + call("milviz.TunedBARTMIP", Code("base"), Code("grid"), cv=inner, random_state=view.seed),
+            "print('nested', milviz.evaluate(tuned, bags, protocol).score)",
+            "cells = milviz.compare(milviz.grid_cells(base, grid), bags, protocol)",
+            "print('best cell', max(cell.score for cell in cells.values()))",
+        ]
+        headline = f"nested {metric} {value}, best cell {format_score(best.score, metric)}"
+        history.take_home(view, "Tune", headline, code, [spec], tables, setup.cautions)
+
+
+scoring.follow(job, draw, f"{len(cells)} cells, about {display.duration(seconds)} in all.")

@@ -1,0 +1,292 @@
+"""The app in a real browser."""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+import milviz
+from benchmarks.browser import CHROMIUM, ROOT, chromium, open_page, serve, settle
+
+expect.set_options(timeout=60_000)
+EXAMPLE = ROOT / "sample_data" / "example.csv"
+PLOT = "document.querySelector('.js-plotly-plot')"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("no Chromium on PATH or in MILVIZ_CHROMIUM")
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    log = tmp_path_factory.mktemp("server") / "log"
+    with serve(log=log, NUMBA_THREADING_LAYER="workqueue") as server:
+        yield server
+    assert "Traceback" not in log.read_text()
+    assert re.findall(r"URL: (\S+)", log.read_text()) == [server.url]
+
+
+@pytest.fixture
+def visit(browser, server):
+    def opened(path, **options):
+        page = open_page(browser, f"{server.url}/{path}", **options)
+        settle(page)
+        return page
+
+    yield opened
+    for context in browser.contexts:
+        context.close()
+
+
+def go(page, group, name):
+    page.get_by_test_id("stHeader").get_by_text(group, exact=True).last.click()
+    if name != group:
+        page.get_by_role("link", name=name, exact=True).last.click()
+    expect(page.locator(".page-head h1")).to_have_text(name)
+    settle(page)
+
+
+def upload(page, name, content):
+    file = dict(name=name, mimeType="text/csv", buffer=content)
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def place(page, x, y, chart=0):
+    """Where a data point is on the screen."""
+    plot = page.locator(".js-plotly-plot").nth(chart)
+    plot.scroll_into_view_if_needed()
+    return plot.evaluate(
+        """(plot, [x, y]) => {
+            const {xaxis, yaxis} = plot._fullLayout, box = plot.getBoundingClientRect();
+            return [box.left + xaxis._offset + xaxis.l2p(x), box.top + yaxis._offset + yaxis.l2p(y)];
+        }""",
+        [float(x), float(y)],
+    )
+
+
+def click(page, x, y, chart=0):
+    page.mouse.move(*place(page, x, y, chart), steps=2)
+    page.wait_for_timeout(300)
+    page.mouse.down()
+    page.mouse.up()
+    settle(page)
+
+
+def test_a_cold_deep_link_restores_its_settings_and_stays_on_this_machine(browser, server, musk1):
+    page, requests = browser.new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(f"{server.url}/bamic?k=7&distance=maximal&seed=3")
+    cost = milviz.BAMIC(7, distance="maximal", random_state=3).fit(musk1).inertia_
+    expect(page.locator(".figures")).to_contain_text(f"{cost:.5g}")
+    go(page, "Cluster", "Quality")
+    expect(page).to_have_url(re.compile("quality.*k=7.*distance=maximal"))
+    assert all(url.startswith((server.url, "data:", "blob:")) for url in requests)
+
+
+def test_the_animation_plays_pauses_steps_and_scrubs(visit, musk1):
+    page, steps = visit("bamic"), milviz.BAMIC().fit(musk1).history_
+    chart, button = page.locator(".js-plotly-plot"), page.locator(".updatemenu-button")
+    expect(chart).to_contain_text("Done")
+    button.filter(has_text="Step").click()
+    expect(chart).to_contain_text("5 bags chosen as medoids")
+    for caption in ("92 bags joined", "Update 1", f"{steps[3].changed} bags changed cluster"):
+        page.wait_for_timeout(1300)
+        button.filter(has_text="Step").click()
+        expect(chart).to_contain_text(caption)
+    page.wait_for_timeout(1300)
+    assert page.evaluate(
+        f"{PLOT}._fullData.filter(t => t.customdata?.length == 92 && t.x.length == 92).length"
+    )
+    button.filter(has_text="Play").click()
+    expect(chart).to_contain_text("Done")
+    rail = page.locator(".slider-rail-touch-rect").bounding_box()
+    page.mouse.click(rail["x"] + 3, rail["y"] + 10)
+    expect(chart).to_contain_text("Start")
+    button.filter(has_text="Play").click()
+    button.filter(has_text="Pause").click()
+    page.wait_for_timeout(4000)
+    expect(chart).to_contain_text(re.compile("Start|Assign 1|Update 1"), timeout=1000)
+
+
+def test_an_upload_is_read_survives_a_bad_file_and_is_private(visit):
+    page = visit("")
+    upload(page, "mine.csv", EXAMPLE.read_bytes())
+    expect(page.get_by_text("How the file was read")).to_be_visible()
+    expect(page.locator(".figures b").first).to_have_text("12")
+    settle(page)
+    upload(page, "empty.csv", b"")
+    expect(page.locator(".notice.error")).to_contain_text("empty")
+    expect(page.locator(".figures b").first).to_have_text("12")
+    go(page, "Predict", "BARTMIP")
+    expect(page.locator(".figures")).to_contain_text("Accuracy")
+    stranger = visit(page.url.split("/", 3)[3], wait_for=".notice.warning")
+    expect(stranger.locator(".notice.warning")).to_contain_text("needs the file mine.csv")
+    assert stranger.locator(".js-plotly-plot").count() == 0
+    go(stranger, "Data", "Data")
+    upload(stranger, "renamed.csv", EXAMPLE.read_bytes())
+    expect(stranger.locator(".figures b").first).to_have_text("12")
+
+
+def test_an_ambiguous_file_asks(visit):
+    page = visit("")
+    rows = "".join(
+        f"b{at // 2},{at // 2 % 2},{at // 4 % 2},{at * 0.37 % 1:.2f},{at * 0.61 % 1:.2f}\n"
+        for at in range(24)
+    )
+    upload(page, "two.csv", f"bag,label,class,u,v\n{rows}".encode())
+    page.get_by_role("combobox", name="Your answer").click()
+    expect(page.locator(".figures b").first).to_have_text("92")
+    page.get_by_role("option").first.click()
+    expect(page.locator(".figures b").first).to_have_text("12")
+
+
+def test_markup_in_a_file_stays_text(visit):
+    names = ["<b>bold</b>", "![i](http://127.0.0.1:9/i.png)"]
+    rows = "".join(
+        f"=1+{at // 2} <a href='/x'>y</a> **z**,{names[at // 2 % 2]},{at * 0.37 % 1 - 0.5:.2f},{at * 0.61 % 1:.2f}\n"
+        for at in range(24)
+    )
+    page = visit("")
+    upload(page, "**a** <i>.csv", f"bag,label,<i>u</i>,v\n{rows}".encode())
+    expect(page.locator(".page-head")).to_contain_text("**a** <i>.csv")
+    expect(page.get_by_role("combobox", name="Bag", exact=True)).to_have_value(re.compile(r"\*\*z\*\*"))
+    tour = [("Explore", "Distances"), ("Explore", "Map"), ("Predict", "BARTMIP"), ("Predict", "Networks")]
+    for group, name in [*tour, ("Results", "History"), ("Cluster", "BAMIC")]:
+        go(page, group, name)
+        assert (
+            page.locator("img[src*='i.png'], a[href$='/x'], .js-plotly-plot a, b:text-is('bold')").count()
+            == 0
+        )
+    expect(page.locator(".legend")).to_contain_text("<b>bold</b>")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Assignments").first.click()
+    assert "\n'=1+0" in download.value.path().read_text()
+
+
+def test_click_and_lasso_select_on_the_map(visit, musk1):
+    xy = milviz.mds_map(milviz.distance_matrix(musk1))
+    page, far = visit("map?map=MDS"), xy[:, 0].argmax()
+    click(page, *xy[far])
+    expect(page).to_have_url(re.compile(f"bag={far}"))
+    page.get_by_role("radio", name="lasso").click()
+    expect(page.get_by_text("Drag around some bags")).to_be_visible()
+    settle(page)
+    (left, bottom), (right, top) = (0.3, xy[:, 1].min() - 0.1), xy.max(axis=0) + 0.1
+    page.mouse.move(*place(page, left, bottom))
+    page.mouse.down()
+    for corner in ((right, bottom), (right, top), (left, top), (left, bottom)):
+        page.mouse.move(*place(page, *corner), steps=5)
+    page.mouse.up()
+    expect(page.get_by_text(f"{(xy[:, 0] > left).sum()} bags selected")).to_be_visible()
+
+
+def test_the_map_switches_to_umap_by_itself(visit):
+    expect(visit("map?data=musk2").get_by_text("UMAP keeps")).to_be_visible(timeout=240_000)
+
+
+def test_a_student_adds_moves_and_removes_an_instance_and_picks_a_pair(visit):
+    page = visit("distances?data=key-instance&b=2&distance=maximal")
+    maximal = page.locator(".st-key-formula-current strong")
+    before = maximal.inner_text()
+    click(page, 3.5, 3)
+    expect(maximal).to_have_text(re.compile(r"maximal: [2-4]\.\d"))
+    page.get_by_role("radio", name="Move").click()
+    settle(page)
+    click(page, 3.5, 3)
+    click(page, -2.5, -2.5)
+    expect(page).to_have_url(re.compile(r"0_8_-2\.\d+_-2\."))
+    page.get_by_role("radio", name="Remove").click()
+    settle(page)
+    click(page, -2.5, -2.5)
+    expect(maximal).to_have_text(before)
+    click(page, 30, 5, chart=1)
+    expect(page).to_have_url(re.compile(r"[?&]a=\d+"))
+
+
+def test_clicked_bags_become_the_starting_medoids(visit, musk1):
+    xy = milviz.mds_map(milviz.distance_matrix(musk1))
+    page, picks = visit("bamic?start=picked"), (xy[:, 0].argmax(), xy[:, 1].argmin())
+    for count, bag in enumerate(picks):
+        click(page, *xy[bag])
+        expect(page.get_by_text(f"Picked: {count + 1}")).to_be_visible()
+        settle(page)
+    cost = milviz.BAMIC(2, init=picks).fit(musk1).inertia_
+    expect(page.locator(".figures")).to_contain_text(f"{cost:.5g}")
+
+
+def test_rpcl_hands_its_k_to_bamic(visit):
+    page = visit("rpcl?data=bad-start&points=bags")
+    button = page.get_by_role("button", name=re.compile("Hand k")).first
+    k = re.search(r"\d+", button.inner_text())[0]
+    button.click()
+    expect(page.locator(".js-plotly-plot")).to_contain_text(f"{k} bags chosen as medoids")
+
+
+def test_tuning_stops_goes_on_across_pages_and_opens_a_cell(visit):
+    page = visit("tune?repeats=2", wait_for=".js-plotly-plot")
+    page.get_by_role("button", name="Stop", exact=True).first.click()
+    page.get_by_role("button", name="Continue").first.click()
+    go(page, "Data", "Data")
+    go(page, "Predict", "Tune")
+    expect(page.locator(".figures")).to_contain_text("the one to report", timeout=240_000)
+    settle(page)
+    score = page.evaluate(f"{PLOT}.data[0].text[5][1]")
+    click(page, 1, 5)
+    expect(page.locator(".page-head h1")).to_have_text("BARTMIP")
+    expect(page.locator(".figures b").first).to_have_text(score)
+
+
+def test_a_lesson_asks_before_it_tells_and_the_history_restores(visit):
+    page = visit("lessons", wait_for=".figures")
+    page.get_by_role("button", name="Start").first.click()
+    page.get_by_role("button", name="About half").first.click()
+    expect(page.get_by_text("Not quite: Just one")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Next step").first.click()
+    expect(page.locator(".js-plotly-plot")).to_contain_text("Done")
+    settle(page)
+    go(page, "Results", "History")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report of all").first.click()
+    report = page.context.new_page()
+    report.set_content(download.value.path().read_text())
+    expect(report.locator(".js-plotly-plot").first).to_contain_text("Done")
+    page.get_by_role("button", name="Restore").first.click()
+    expect(page).to_have_url(re.compile("bamic.*restarts=10"))
+
+
+@pytest.mark.parametrize("kind", ["png", "svg"])
+def test_a_figure_downloads(visit, kind):
+    page = visit(f"quality?image={kind}")
+    page.locator(".js-plotly-plot").hover()
+    with page.expect_download() as download:
+        page.locator(".modebar-btn[data-title^='Download']").click()
+    assert kind.encode() in download.value.path().read_bytes()[:5].lower()
+
+
+def test_the_wheel_starts_from_any_folder_on_a_file(browser, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, ROOT],
+        check=True,
+        capture_output=True,
+    )
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    (tmp_path / "mine.csv").write_bytes(EXAMPLE.read_bytes())
+    code = "import milviz.cli; assert 'site' in milviz.cli.APP_FOLDER.parts; milviz.cli.main()"
+    command = [sys.executable, "-c", code, "mine.csv"]
+    with serve(command, tmp_path, tmp_path / "log", PYTHONPATH=str(tmp_path / "site")) as server:
+        expect(open_page(browser, server.url).locator(".page-head")).to_contain_text("mine.csv")
+        expect(open_page(browser, f"{server.url}/?data=elephant").locator(".figures")).to_contain_text(
+            "1,391"
+        )
+        expect(open_page(browser, f"{server.url}/lessons", ".figures").locator(".figures")).to_have_count(6)
+    assert re.findall(r"URL: (\S+)", (tmp_path / "log").read_text()) == [server.url]
