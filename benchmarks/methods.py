@@ -5,6 +5,7 @@ Fox, Tiger and the 20-class Corel set are read from the folder that MILVIZ_CORPU
 
 import os
 import time
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -32,7 +33,8 @@ CORPUS_FILES = {"fox": "fox+.mat", "tiger": "tiger+.mat", "corel": "corel2000.ma
 
 def _load(name: str) -> Bags:
     if name in CORPUS_FILES:
-        return milviz.read_bags(Path(os.environ["MILVIZ_CORPUS"]) / CORPUS_FILES[name])
+        with warnings.catch_warnings(action="ignore"):  # of the instance labels, which are rightly left out
+            return milviz.read_bags(Path(os.environ["MILVIZ_CORPUS"]) / CORPUS_FILES[name])
     return milviz.load_sample(name)
 
 
@@ -91,7 +93,7 @@ def behaviour_rows() -> Iterator[Row]:
     for method in METHODS.values():
         model = method.make().fit(training)
         alone = np.vstack([class_scores(model, [random.permutation(bag)]) for bag in new])
-        changed += np.count_nonzero(alone.argmax(axis=1) != class_scores(model, list(new)).argmax(axis=1))
+        changed += sum(alone.argmax(axis=1) != class_scores(model, list(new)).argmax(axis=1))
     what = "Predictions that change when a Musk2 bag is shuffled and scored alone, all methods"
     yield what, f"{changed} of {len(METHODS) * len(new)}", "0", changed == 0
 

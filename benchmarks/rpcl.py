@@ -33,7 +33,7 @@ def rows() -> Iterator[Row]:
                 f"RPCL, {VARIANTS[density].lower()}: true count of 2 to 6 noisy blobs in {n_dims}-D",
                 f"{np.mean(found):.1f} % ({each})",
                 "≥ 90 %, and ≥ the original" if judged else "reported",
-                not judged or bool(np.mean(found) >= max(90, np.mean(shares["none"]))),
+                not judged or sum(found) >= max(90 * len(found), sum(shares["none"])),
             )
     for data in ("iris", "wine"):
         for row in rpcl_experiment(data).to_dict("records"):

@@ -11,7 +11,8 @@ from milviz.errors import InputError
 
 def require_number(name: str, value: Any, kind: type, low: float, high: float = np.inf) -> None:
     """Refuse a parameter that is not an `Integral` or a `Real` (the `kind`) from `low` to `high`."""
-    if not isinstance(value, kind) or not (np.isfinite(value) and low <= value <= high):
+    of_kind = isinstance(value, kind)
+    if not (of_kind and low <= value <= high and value < np.inf):
         span = f"from {low:g}" + (f" to {high:g}" if high < np.inf else "")
         raise InputError(f"{name} must be a {'whole ' * (kind is Integral)}number {span}; got {value!r}.")
 

@@ -15,8 +15,10 @@ from milviz.predict.common import mean_squared_distance, positive_code, require_
 from milviz.runtime.progress import report
 
 MOST_BAGS = 10_000
-# The size of the bags × candidates table. Beyond it, the candidates are a random sample.
+# The size of the bags × candidates tables, over all classes. Beyond it, the candidates are a random sample.
 MOST_CELLS = 2_000_000
+# With more bags the penalty grows in step with the summed loss, which keeps the model sparse and quick.
+_FULL_C_BAGS = 200
 # liblinear shuffles with one process-wide generator, so two fits at once would not be repeatable.
 _liblinear = threading.Lock()
 
@@ -37,7 +39,7 @@ class MILES(BagClassifier):
     against the rest, with its own instances as candidates.
 
     Args:
-        C: the inverse of the L1 penalty; higher keeps more prototypes.
+        C: the inverse of the L1 penalty; higher keeps more prototypes. Lowered in proportion above 200 bags.
         gamma: the paper's 1 / σ², in units of 1 / the mean squared distance between training instances.
         positive: the class whose instances are candidates; by default `Bags.positive`, else the last.
         scaling: "auto", "min-max", "z-score" or "none".
@@ -75,11 +77,12 @@ class MILES(BagClassifier):
         self.gamma_ = self.gamma / mean_squared_distance(scaled)
         random = np.random.default_rng(self.random_state)
         prototypes, weights, intercepts = [], [], []
-        for code in range(len(self.classes_)) if positive is None else [positive]:
-            report("Choosing prototypes", len(weights) / len(self.classes_))
+        targets = range(len(self.classes_)) if positive is None else [positive]
+        for done, code in enumerate(targets):
+            report("Choosing prototypes", done / len(targets))
             # Distinct and sorted, so that the order of a bag's instances does not reach the solver.
             candidates = np.unique(scaled.subset(codes == code).instances, axis=0)
-            candidates = random.permutation(candidates)[: MOST_CELLS // len(bags)]
+            candidates = random.permutation(candidates)[: max(1, MOST_CELLS // len(bags) // len(targets))]
             table = similarities(scaled, candidates, self.gamma_)
             coef, intercept = self._sparse_model(table, codes == (code if positive is None else 1), random)
             prototypes.append(candidates[coef != 0])
@@ -94,8 +97,8 @@ class MILES(BagClassifier):
         # liblinear penalises the intercept too; on centred columns little of one is needed.
         centre = table.mean(axis=0)
         model = LogisticRegression(
-            C=self.C, l1_ratio=1, solver="liblinear", class_weight="balanced", tol=1e-3, max_iter=1000,
-            random_state=int(random.integers(2**31)),
+            C=self.C * min(1, _FULL_C_BAGS / len(table)), l1_ratio=1, solver="liblinear",
+            class_weight="balanced", tol=1e-3, max_iter=1000, random_state=int(random.integers(2**31)),
         )  # fmt: skip
         with _liblinear:
             model.fit(table - centre, target)

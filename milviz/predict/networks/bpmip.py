@@ -23,6 +23,7 @@ class BPMIP(BagNetwork):
         hidden: the width of the sigmoid hidden layer, or 0 for none.
         positive: the class that one instance is enough to show; by default `Bags.positive`, else the last.
         epochs, learning_rate, weight_decay: Adam's passes over the bags, its step and its L2 penalty.
+            The penalty falls in proportion once there are more than two bags per feature.
         scaling: "auto", "min-max", "z-score" or "none".
         random_state: the seed of the first weights and of the batches.
 
@@ -65,7 +66,7 @@ class BPMIP(BagNetwork):
         # A lone unit that starts facing away from the key instances never sees one, so it faces its class.
         means = self._inputs(np.array([self.scaling_.apply(bag).mean(axis=0) for bag in bags]))
         leads = np.column_stack([means[codes == at].mean(0) - means[codes != at].mean(0) for at in outputs])
-        leads /= 2 * np.linalg.norm(leads, axis=0) + 1e-9
+        leads /= 20 * np.linalg.norm(leads, axis=0) + 1e-9
         return {"output": leads, "output bias": np.full(len(outputs), -2, np.float32)}
 
     def _instance_logits(self, weights: Weights, rows: Array) -> Array:

@@ -81,9 +81,9 @@ class MILGCC(BagNetwork):
         keep: float = 0.6,
         *,
         hidden: int = 60,
-        epochs: int = 60,
-        learning_rate: float = 0.005,
-        weight_decay: float = 0.2,
+        epochs: int = 40,
+        learning_rate: float = 0.003,
+        weight_decay: float = 0.12,
         scaling: str = "auto",
         random_state: int | None = 0,
     ) -> None:
