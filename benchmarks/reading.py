@@ -3,9 +3,8 @@
 import subprocess
 import sys
 import tempfile
-import timeit
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import milviz
+from benchmarks.timing import Row, seconds
 
 # Run in a process of its own, under a 2 GB cap; prints the seconds until the refusal.
 _REFUSE = """
@@ -28,13 +28,13 @@ except InputError as error:
 """
 
 
-def rows() -> Iterator[tuple[str, str, str, bool]]:
+def rows() -> Iterator[Row]:
     """What was measured, the figure, the target, and whether it was met."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         usual, large = _table(folder / "usual.csv", 6_400), _table(folder / "large.csv", 64_000)
-        small, ours = (_seconds(partial(milviz.read_bags, path)) for path in (usual, large))
-        theirs = _seconds(partial(pd.read_csv, large))
+        small, ours = (seconds(partial(milviz.read_bags, path)) for path in (usual, large))
+        theirs = seconds(partial(pd.read_csv, large))
         yield (
             f"Read a {large.stat().st_size / 1e6:.0f} MB CSV",
             f"{ours:.2f} s; pandas.read_csv {theirs:.2f} s",
@@ -49,12 +49,8 @@ def rows() -> Iterator[tuple[str, str, str, bool]]:
             ("a sparse index of 10^12", index),
         ):
             printed = subprocess.run([sys.executable, "-c", _REFUSE, path], capture_output=True).stdout
-            seconds = float(printed or "inf")
-            yield f"Refuse {what} under a 2 GB cap", f"{seconds:.3f} s", "1 s", seconds <= 1
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    return min(timeit.repeat(work, number=1, repeat=3))
+            taken = float(printed or "inf")
+            yield f"Refuse {what} under a 2 GB cap", f"{taken:.3f} s", "1 s", taken <= 1
 
 
 def _table(path: Path, count: int) -> Path:

@@ -60,6 +60,12 @@ display.notice(
     f"A point's size is its pull. A unit stays if it is the nearest to 2 % of the points.{note}", "quiet"
 )
 
+if all(model.n_clusters_ == units for model in fitted.values()):
+    display.notice(
+        "No unit was driven out, so no count was found: add units, or there are no round clusters here.",
+        "warning",
+    )
+
 with handover:
     if kind == "toy":
         hint = "Cluster the dataset's bags or instances first."

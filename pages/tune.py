@@ -10,6 +10,7 @@ from milviz.evaluate.tuning import INNER_FOLDS, estimate_seconds
 from milviz.evaluate.validation import evaluations
 from milviz.figures.scores import format_score
 from milviz.figures.tuning import grid_figure
+from milviz.options import PRESET_BLEND
 from milviz.runtime.cache import remember
 from milviz.runtime.progress import stage
 from milviz.scripts import Code, call, source
@@ -26,12 +27,15 @@ display.header("Tune", "Every cell is one setting of BARTMIP, cross-validated. C
 
 with controls.row():
     grid = grid_controls(view)
+    blends = {0.0: "the best cell", PRESET_BLEND: "the best fifth"}
+    hint = "What the search predicts with. Averaging its best cells is steadier than trusting one."
+    blend = controls.choice("blend", "Keep", blends, PRESET_BLEND, help=hint, width=150)
     setup = scoring.protocol_controls(view)
 scoring.show_cautions(setup)
 
 base = (milviz.BARTMIPRegressor if bags.quantities else milviz.BARTMIP)(random_state=view.seed)
 inner = setup.inner(INNER_FOLDS, view.seed)
-tuned = milviz.TunedBARTMIP(base, grid.values, cv=inner, random_state=view.seed)
+tuned = milviz.TunedBARTMIP(base, grid.values, blend=blend, cv=inner, random_state=view.seed)
 key = (source(tuned), bags.fingerprint, setup.key)
 cells = remember(("cells", key[0]), lambda: milviz.grid_cells(base, grid.values))
 seconds = remember(("estimate", key), lambda: estimate_seconds(cells, bags, setup.protocol, nested=True))
@@ -84,7 +88,7 @@ def draw() -> None:
     display.chart(spec, "Tuning grid", fill_below=330, on_pick=open_cell)
     display.notice(
         f"The best of {len(cells)} cells is partly the luckiest. The nested score repeats the whole "
-        "search inside each training fold, and tests the winner on bags that had no say in it.",
+        "search inside each training fold, and tests what it keeps on bags that had no say.",
         "quiet",
     )
     if job.running:
@@ -96,14 +100,21 @@ def draw() -> None:
             "Chosen in each fold": grid.chosen(nested),
             "Predictions": nested.predictions(),
         }
-        with st.expander("What each fold's search chose"):
+        with st.expander("The best cell of each fold's own search"):
             display.table(tables["Chosen in each fold"], "chosen")
         code = [
             *setup.code,
             f"base = {source(base)}",
             f"grid = {source(grid.values)}",
             "tuned = "
-            + call("milviz.TunedBARTMIP", Code("base"), Code("grid"), cv=inner, random_state=view.seed),
+            + call(
+                "milviz.TunedBARTMIP",
+                Code("base"),
+                Code("grid"),
+                blend=blend,
+                cv=inner,
+                random_state=view.seed,
+            ),
             "print('nested', milviz.evaluate(tuned, bags, protocol).score)",
             "cells = milviz.compare(milviz.grid_cells(base, grid), bags, protocol)",
             "print('best cell', max(cell.score for cell in cells.values()))",

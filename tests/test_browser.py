@@ -48,9 +48,9 @@ def visit(browser, server):
 
 
 def go(page, group, name):
-    page.get_by_test_id("stHeader").get_by_text(group, exact=True).last.click()
+    page.get_by_role("navigation").get_by_role("link" if name == group else "button", name=group).click()
     if name != group:
-        page.get_by_role("link", name=name, exact=True).last.click()
+        page.get_by_role("menuitem", name=name).click()
     expect(page.locator(".page-head h1")).to_have_text(name)
     settle(page)
 
@@ -167,6 +167,9 @@ def test_markup_in_a_file_stays_text(visit):
             == 0
         )
     expect(page.locator(".legend")).to_contain_text("<b>bold</b>")
+    page.get_by_test_id("stDataFrame").hover()
+    expect(page.get_by_role("button", name="Search")).to_be_visible()
+    expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()
     with page.expect_download() as download:
         page.get_by_role("button", name="Assignments").first.click()
     assert "\n'=1+0" in download.value.path().read_text()
@@ -199,7 +202,7 @@ def test_a_student_adds_moves_and_removes_an_instance_and_picks_a_pair(visit):
     before = maximal.inner_text()
     click(page, 3.5, 3)
     expect(maximal).to_have_text(re.compile(r"maximal: [2-4]\.\d"))
-    page.get_by_role("radio", name="Move").click()
+    page.get_by_role("radio", name="Move", exact=True).click()
     settle(page)
     click(page, 3.5, 3)
     click(page, -2.5, -2.5)
@@ -252,7 +255,7 @@ def test_a_lesson_asks_before_it_tells_and_the_history_restores(visit):
     expect(page.get_by_text("Not quite: Just one")).to_be_visible()
     settle(page)
     page.get_by_role("button", name="Next step").first.click()
-    expect(page.locator(".js-plotly-plot")).to_contain_text("Done")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("Done")
     settle(page)
     go(page, "Results", "History")
     with page.expect_download() as download:

@@ -108,6 +108,17 @@ def test_the_inner_search_agrees_with_grid_search(musk1):
     assert (nested.predicted == plain[nested.tested]).all()
 
 
+def test_the_blend_averages_the_best_cells(musk1):
+    model = milviz.TunedBARTMIP(grid=SMALL_GRID, blend=0.5).fit(musk1)
+    best = np.argsort(-model.cv_results_["mean_test_score"].round(9), kind="stable")[:3]
+    alone = [
+        milviz.BARTMIP(**model.cv_results_["params"][cell]).fit(musk1).decision_function(musk1)
+        for cell in best
+    ]
+    assert model.decision_function(musk1) == pytest.approx(np.mean(alone, axis=0))
+    assert (model.predict(musk1) == (np.mean(alone, axis=0) > 0)).all()
+
+
 def test_on_shuffled_labels_the_nested_score_is_at_chance_and_the_best_cell_is_not(musk1):
     nested, best = [], []
     for seed in range(20):

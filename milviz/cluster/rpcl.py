@@ -15,8 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from milviz.bags import Array
 from milviz.errors import InputError
-from milviz.options import require_option
-from milviz.predict.common import require_number
+from milviz.options import require_number, require_option
 from milviz.runtime.progress import report
 
 DENSITIES = {

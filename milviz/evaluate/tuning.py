@@ -1,12 +1,14 @@
 """Choose BARTMIP's settings by cross-validation within the training bags."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -16,7 +18,7 @@ from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.estimator import class_scores, training_labels
 from milviz.evaluate.protocols import Protocol
 from milviz.evaluate.validation import evaluations, fit_copy, plan
-from milviz.options import PRESET_DISTANCES, PRESET_SHARES
+from milviz.options import BARTMIP_DISTANCES, PRESET_BLEND, PRESET_SHARES, require_number
 from milviz.predict.bartmip import BARTMIP
 from milviz.predict.learners import LEARNERS, make_learner
 from milviz.runtime.cache import shared_work
@@ -29,7 +31,7 @@ INNER_FOLDS = 5
 def preset_grid(regression: bool = False) -> Grid:
     strengths = LEARNERS["rbf-svm"].parameters["C"].preset
     return {
-        "distance": PRESET_DISTANCES,
+        "distance": BARTMIP_DISTANCES,
         "estimator": [make_learner(regression=regression, C=strength) for strength in strengths],
         "n_clusters": PRESET_SHARES,
     }
@@ -68,11 +70,14 @@ class TunedBARTMIP(BaseEstimator):
     Args:
         estimator: `BARTMIP()` by default; give `BARTMIPRegressor()` for real-valued labels.
         grid: lists of values for that estimator's parameters; by default the preset of the Tune page.
+        blend: the share of the cells, best first, whose scores are averaged; 0 for the best alone.
+            Inner scores are noisy, so a blend usually predicts better than their winner.
         cv: the number of inner folds, or a `Protocol`. Each refits the scaling and the medoids.
         random_state: the seed of the inner folds and of every cell.
 
     Attributes:
         best_params_, best_estimator_: the winning cell, and it refitted on all the training bags.
+        estimators_: the cells in the blend, refitted, best first.
         best_score_: its inner score, which is optimistic.
         cv_results_: each cell's `params` and `mean_test_score`.
     """
@@ -82,11 +87,13 @@ class TunedBARTMIP(BaseEstimator):
         estimator: Any = None,
         grid: Grid | None = None,
         *,
+        blend: float = PRESET_BLEND,
         cv: int | Protocol = INNER_FOLDS,
         random_state: int = 0,
     ) -> None:
         self.estimator = estimator
         self.grid = grid
+        self.blend = blend
         self.cv = cv
         self.random_state = random_state
 
@@ -94,6 +101,7 @@ class TunedBARTMIP(BaseEstimator):
         return BARTMIP() if self.estimator is None else self.estimator
 
     def fit(self, X: BagsLike, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+        require_number("blend", self.blend, Real, 0, 1)
         bags, regression = as_bags(X), is_regressor(self._base())
         labels = training_labels(bags, y)
         bags = bags.replace(
@@ -105,8 +113,9 @@ class TunedBARTMIP(BaseEstimator):
         with shared_work():
             results = dict(evaluations(cells, bags, protocol, scored=False))
             scores = np.array([results[index].score for index in cells])
-            best = int(scores.round(9).argmax())
-            self.best_estimator_ = clone(cells[best]).fit(X, labels)
+            ranked = np.argsort(-scores.round(9), kind="stable")[: max(1, round(self.blend * len(cells)))]
+            self.estimators_ = [cells[index].fit(X, labels) for index in ranked]
+        best, self.best_estimator_ = ranked[0], self.estimators_[0]
         params = list(ParameterGrid(dict(grid)))
         self.cv_results_ = {"params": params, "mean_test_score": scores}
         self.best_params_, self.best_score_ = params[best], float(scores[best])
@@ -114,20 +123,25 @@ class TunedBARTMIP(BaseEstimator):
             self.classes_ = self.best_estimator_.classes_
         return self
 
-    def predict(self, X: BagsLike) -> Array:
+    def _blended(self, answer: Callable[[Any], Array]) -> Array:
         check_is_fitted(self)
-        return self.best_estimator_.predict(X)
+        with shared_work():
+            return np.mean([answer(model) for model in self.estimators_], axis=0)
+
+    def predict(self, X: BagsLike) -> Array:
+        if is_regressor(self):
+            return self._blended(lambda model: model.predict(X))
+        best = self._blended(lambda model: class_scores(model, X)).argmax(axis=1)
+        return self.classes_[best]
 
     @available_if(lambda self: not is_regressor(self._base()))
     def decision_function(self, X: BagsLike) -> Array:
-        """The winning learner's decision values, or its probabilities where it has none."""
-        check_is_fitted(self)
-        scores = class_scores(self.best_estimator_, X)
+        """The mean of the learners' decision values, or of their probabilities where they have none."""
+        scores = self._blended(lambda model: class_scores(model, X))
         return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
 
     def score(self, X: BagsLike, y: ArrayLike) -> float:
-        check_is_fitted(self)
-        return float(self.best_estimator_.score(X, y))
+        return float((r2_score if is_regressor(self) else accuracy_score)(y, self.predict(X)))
 
     def __sklearn_tags__(self) -> Tags:
         return get_tags(self._base())

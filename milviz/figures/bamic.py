@@ -11,7 +11,8 @@ from milviz.figures import style
 from milviz.figures.player import animation
 from milviz.figures.style import GREY, INK, Spec, axis, faded, lines, on_panel, points
 
-_MAX_SPOKES = 250
+_MAX_SPOKES = 200
+_MOST_GLIDING = 300
 _MAP_SPAN = 0.76
 _MAP_TOP = 0.93
 
@@ -61,7 +62,7 @@ def bamic_animation(scene: Scene, runs: dict[str, list[Step]], opening: int = -1
         layout |= style.plane(scene.axis_names, extent, panel, panels, _MAP_SPAN, domain=[0, _MAP_TOP])
         costs = np.array([(index, step.cost) for index, step in enumerate(steps)][1:])
         curve = on_panel(panels) | dict(line=dict(color=style.colour_of(panel), dash=style.DASHES[panel]))
-        still.append(points(costs, mode="lines", opacity=0.35, **curve))
+        still.append(points(costs, mode="lines", opacity=0.55, **curve))
         if scene.drawn:
             hulls = lines(map(_hull, bags), faded(GREY, 0.3), fill="toself", fillcolor=faded(GREY, 0.03))
             still.append(hulls | on_panel(panel))
@@ -90,6 +91,7 @@ def bamic_animation(scene: Scene, runs: dict[str, list[Step]], opening: int = -1
         moving,
         captions,
         milliseconds=1100,
+        heavy=[place for place, trace in enumerate(moving[0]) if _coloured_points(trace) > _MOST_GLIDING],
         opening=opening,
         note="; ".join(filter(None, notes)),
         legend=legend | dict(maxheight=0.3, font=dict(size=10 if many else 12)),
@@ -131,6 +133,10 @@ def _map_traces(
         customdata=step.medoids,
     )
     return [*traces, members, medoids]
+
+
+def _coloured_points(trace: Spec) -> int:
+    return int(np.size(trace.get("marker", {}).get("color")))
 
 
 def _hull(instances: Array) -> Array:

@@ -1,5 +1,6 @@
 """Play, pause, step and scrub. It all runs in the browser, with no rerun."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,28 +17,41 @@ def animation(
     *,
     milliseconds: int,
     glide: bool = True,
+    heavy: Sequence[int] = (),
     opening: int = -1,
     note: str = "",
     **layout: Any,
 ) -> Spec:
-    """`moving[step]` holds the traces that change, in the same order at every step, drawn over `still`."""
+    """`moving[step]` holds the traces that change, in the same order at every step, drawn over `still`.
+
+    `heavy` lists the places in it of traces with too many points to glide. They may change at odd steps
+    only: those steps then jump, and the even ones glide without them.
+    """
     count, opening = len(moving), opening % len(moving)
     moving = [[*traces, _caption(caption)] for traces, caption in zip(moving, captions, strict=True)]
     motion = int(0.7 * milliseconds) * glide
 
-    def go(steps: list[str] | None, wait: int, move: int) -> list[Any]:
-        # Only a redraw re-aims the Back and Step buttons.
-        timing = dict(
-            frame=dict(duration=wait, redraw=True), transition=dict(duration=move, easing="cubic-in-out")
-        )
-        return [steps, dict(mode="immediate", fromcurrent=steps is None, **timing)]
+    def jump(step: int) -> list[Any]:
+        return [[str(step)], _timing(0, 0)]
+
+    def advance(steps: range, wait: int) -> list[Any]:
+        if not heavy:
+            return [[str(step) for step in steps], _timing(wait, motion)]
+        light = [step > 0 and step % 2 == 0 for step in steps]
+        names = [f"{step} light" if glides else str(step) for step, glides in zip(steps, light, strict=True)]
+        return [
+            names,
+            _timing(wait, 0) | dict(transition=[dict(duration=motion * glides) for glides in light]),
+        ]
 
     def buttons(step: int) -> list[Spec]:
+        following = (step + 1) % count
+        onward = [None, _timing(milliseconds, motion) | dict(fromcurrent=True)]
         actions = {
-            "▶ Play": go(None, milliseconds, motion),
+            "▶ Play": advance(range(following, count), milliseconds) if heavy else onward,
             "Pause": [[None], dict(mode="immediate")],
-            "Back": go([str(max(step - 1, 0))], motion, motion),
-            "Step": go([str((step + 1) % count)], motion, motion),
+            "Back": jump(max(step - 1, 0)),
+            "Step": advance(range(following, following + 1), motion),
         }
         # Plotly's hover colour is fixed and light, so the buttons are light in both themes.
         look = dict(bgcolor="#E8EEF6", bordercolor="#9FB0C6", font=dict(color=INK, size=13), showactive=False)
@@ -45,14 +59,18 @@ def animation(
         entries = [dict(label=label, method="animate", args=args) for label, args in actions.items()]
         return [dict(type="buttons", buttons=entries, **look, **place)]
 
-    changing = list(range(len(still), len(still) + len(moving[0])))
-    frames = [
-        dict(name=str(step), data=traces, traces=changing, layout=dict(updatemenus=buttons(step)))
-        for step, traces in enumerate(moving)
-    ]
+    def frame(name: str, step: int, left_out: Sequence[int] = ()) -> Spec:
+        places = [place for place in range(len(moving[step])) if place not in left_out]
+        # The slider follows only the frames that it names.
+        changes = dict(updatemenus=buttons(step)) | ({"sliders[0].active": step} if left_out else {})
+        data = [moving[step][place] for place in places]
+        return dict(name=name, data=data, traces=[len(still) + place for place in places], layout=changes)
+
+    frames = [frame(str(step), step) for step in range(count)]
+    frames += [frame(f"{step} light", step, heavy) for step in range(2, count, 2) if heavy]
     slider = dict(
         active=opening,
-        steps=[dict(label=str(step), method="animate", args=go([str(step)], 0, 0)) for step in range(count)],
+        steps=[dict(label=str(step), method="animate", args=jump(step)) for step in range(count)],
         currentvalue=dict(visible=False),
         font=dict(color="rgba(0,0,0,0)", size=1),
         pad=dict(l=255, t=54),
@@ -66,6 +84,11 @@ def animation(
     layout |= axes(_CAPTION_PANEL, hidden | dict(domain=[0, 0.01]), hidden | dict(domain=[0.99, 1]))
     layout |= dict(sliders=[slider], updatemenus=buttons(opening), margin=dict(l=10, r=10, t=34, b=88, pad=0))
     return figure([*still, *moving[opening]], note, frames, **layout)
+
+
+def _timing(wait: int, motion: int) -> Spec:
+    # Only a redraw re-aims the Back and Step buttons.
+    return dict(mode="immediate", frame=dict(duration=wait, redraw=True), transition=dict(duration=motion))
 
 
 def _caption(text: str) -> Spec:

@@ -1,25 +1,11 @@
-"""What the networks and the baselines share: checks, class weights and the spread of the features."""
+"""What the networks and the baselines share: class weights and the spread of the features."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from milviz.bags import Array, Bags
 from milviz.errors import InputError
-
-
-def require_number(name: str, value: Any, kind: type, low: float, high: float = np.inf) -> None:
-    """Refuse a parameter that is not an `Integral` or a `Real` (the `kind`) from `low` to `high`."""
-    of_kind = isinstance(value, kind)
-    if not (of_kind and low <= value <= high and value < np.inf):
-        span = f"from {low:g}" + (f" to {high:g}" if high < np.inf else "")
-        raise InputError(f"{name} must be a {'whole ' * (kind is Integral)}number {span}; got {value!r}.")
-
-
-def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:
-    if count > limit:
-        raise InputError(f"That is {count:,} {what}, and the limit is {limit:,}: {remedy}.")
 
 
 def balanced_weights(codes: Array) -> Array:

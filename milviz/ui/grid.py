@@ -12,7 +12,7 @@ import streamlit as st
 from milviz.bags import Array
 from milviz.errors import InputError
 from milviz.evaluate.results import Evaluation
-from milviz.options import BARTMIP_DISTANCES, MEDOID_SHARES, PRESET_DISTANCES, PRESET_SHARES, SCALINGS
+from milviz.options import BARTMIP_DISTANCES, MEDOID_SHARES, PRESET_SHARES, SCALINGS
 from milviz.predict.learners import LEARNERS, learners_for, make_learner
 from milviz.scripts import source
 from milviz.ui import controls
@@ -113,8 +113,10 @@ class Grid:
 def grid_controls(view: View) -> Grid:
     regression = view.bags.quantities
     hint = "'all' gives the learner the three variants side by side."
-    distances = controls.several("grid.distance", "Distances", BARTMIP_DISTANCES, PRESET_DISTANCES, help=hint)
-    with st.popover("Medoids and scaling", icon=":material/grid_on:", help="More of the grid."):
+    distances = controls.several(
+        "grid.distance", "Distances", BARTMIP_DISTANCES, BARTMIP_DISTANCES, help=hint
+    )
+    with st.popover("Medoids, scaling", icon=":material/grid_on:", help="More of the grid."):
         labels = {share: f"{share:.0%}" for share in MEDOID_SHARES}
         shares = controls.several(
             "grid.medoids", "Medoids", labels, PRESET_SHARES, help="Shares of the training bags."

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from milviz.bags import Array, BagsLike
 from milviz.distances import scaled_distances
 from milviz.estimator import BagClassifier
-from milviz.predict.common import balanced_weights, require_at_most, require_number
+from milviz.options import require_at_most, require_number
+from milviz.predict.common import balanced_weights
 
 MOST_BAGS = 10_000
 # Distances within their own error of each other are tied, so that rounding never picks the voters.

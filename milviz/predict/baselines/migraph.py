@@ -10,7 +10,8 @@ from sklearn.svm import SVC
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.estimator import BagClassifier
-from milviz.predict.common import mean_squared_distance, require_at_most, require_number
+from milviz.options import require_at_most, require_number
+from milviz.predict.common import mean_squared_distance
 from milviz.runtime.progress import report
 from milviz.tiles import TILE, Block, BlockPair, for_each_block_pair
 

@@ -11,7 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from milviz.bags import Array, Bags, BagsLike
 from milviz.distances import bag_distances
 from milviz.estimator import BagClassifier
-from milviz.predict.common import mean_squared_distance, positive_code, require_at_most, require_number
+from milviz.options import require_at_most, require_number
+from milviz.predict.common import mean_squared_distance, positive_code
 from milviz.runtime.progress import report
 
 MOST_BAGS = 10_000

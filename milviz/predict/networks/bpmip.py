@@ -9,7 +9,8 @@ from autograd.tracer import getval
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags
-from milviz.predict.common import positive_code, require_number
+from milviz.options import require_number
+from milviz.predict.common import positive_code
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import Batch, Weights, dense, log_softmax, new_layer, sigmoid, top_rows
 

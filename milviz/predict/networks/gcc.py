@@ -10,7 +10,7 @@ from scipy.sparse import block_diag, csr_array
 from scipy.spatial.distance import pdist, squareform
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.predict.common import require_number
+from milviz.options import require_number
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import (
     Batch,
