@@ -40,10 +40,14 @@ def load(name: str) -> Bags:
         bags = interpret(open_files([(name, content)])).bags
         assert bags is not None
         return bags
+    with warnings.catch_warnings(action="ignore"):  # of instance labels, which are rightly left out
+        return milviz.read_bags(corpus_file(name))
+
+
+def corpus_file(name: str) -> Path:
     if not os.environ.get("MILVIZ_CORPUS"):
         raise Unavailable(f"MILVIZ_CORPUS does not name a folder with {IN_CORPUS[name]}")
-    with warnings.catch_warnings(action="ignore"):
-        return milviz.read_bags(Path(os.environ["MILVIZ_CORPUS"], IN_CORPUS[name]))
+    return Path(os.environ["MILVIZ_CORPUS"], IN_CORPUS[name])
 
 
 @cache

@@ -3,18 +3,16 @@
 Fox, Tiger and the 20-class Corel set are read from the folder that MILVIZ_CORPUS names.
 """
 
-import os
 import time
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import milviz
+from benchmarks.data import load
 from benchmarks.timing import Row, seconds
 from milviz import BPMIP, MILGCC, AttentionMIL, Bags, Protocol
 from milviz.estimator import class_scores
@@ -28,37 +26,22 @@ FLOORS = {
 }
 BASELINES = ("statistics", "citation-knn", "migraph", "miles", "attention")
 BENCHMARKS = ("musk1", "musk2", "elephant", "fox", "tiger")
-CORPUS_FILES = {"fox": "fox+.mat", "tiger": "tiger+.mat", "corel": "corel2000.mat"}
-
-
-def _load(name: str) -> Bags:
-    if name in CORPUS_FILES:
-        with warnings.catch_warnings(action="ignore"):  # of the instance labels, which are rightly left out
-            return milviz.read_bags(Path(os.environ["MILVIZ_CORPUS"]) / CORPUS_FILES[name])
-    return milviz.load_sample(name)
 
 
 def _accuracy(model: Any, bags: Bags, protocol: Protocol = REPEATED) -> float:
-    right = []
-    for training, test in protocol.splits(bags):
-        held_out = bags.subset(test)
-        right.append(model.fit(bags.subset(training)).predict(held_out) == held_out.labels)
-    return 100 * float(np.concatenate(right).mean())
+    return 100 * milviz.evaluate(model, bags, protocol).scores()["accuracy"]
 
 
 def network_rows() -> Iterator[Row]:
     for dataset, floors in FLOORS.items():
         for name, floor in floors.items():
-            found = _accuracy(METHODS[name].make(), _load(dataset))
+            found = _accuracy(METHODS[name].make(), load(dataset))
             what = f"{METHODS[name].title} on {dataset.title()}, 5 × 10-fold"
             yield what, f"{found:.1f} %", f"≥ {floor} %", found >= floor
 
 
 def corpus_rows() -> Iterator[Row]:
-    if not os.environ.get("MILVIZ_CORPUS"):
-        yield "Baselines on the five benchmarks, and Corel", "not run", "MILVIZ_CORPUS is set", False
-        return
-    datasets = [_load(name) for name in BENCHMARKS]
+    datasets = [load(name) for name in BENCHMARKS]
     for method in map(METHODS.__getitem__, BASELINES):
         found = [_accuracy(method.make(), bags) for bags in datasets]
         floor = np.mean(list(PUBLISHED[method.title].values())) - 3 if method.title in PUBLISHED else 0
@@ -68,7 +51,7 @@ def corpus_rows() -> Iterator[Row]:
             f"≥ {floor:.1f} %" if floor else "reported",
             bool(np.mean(found) >= floor),
         )
-    corel = _accuracy(MILGCC(), _load("corel"), Protocol(folds=10, repeats=2))
+    corel = _accuracy(MILGCC(), load("corel-20"), Protocol(folds=10, repeats=2))
     yield "MIL-GCC on the 20-class Corel set, 2 × 10-fold", f"{corel:.1f} %", "reported", True
 
 
@@ -88,7 +71,7 @@ def behaviour_rows() -> Iterator[Row]:
         share = 100 * float(np.mean(hits))
         what = f"{METHODS[name].title}: the top instance is the planted one, in new positive bags"
         yield what, f"{share:.1f} %", "≥ 90 %", share >= 90
-    training, new, random = _load("musk1"), _load("musk2"), np.random.default_rng(0)
+    training, new, random = load("musk1"), load("musk2"), np.random.default_rng(0)
     changed = 0
     for method in METHODS.values():
         model = method.make().fit(training)
@@ -151,7 +134,7 @@ def _torch_seconds(model: Any, bags: Bags) -> float:
 
 
 def speed_rows() -> Iterator[Row]:
-    musk1 = _load("musk1")
+    musk1 = load("musk1")
     for name in ("bpmip", "milgcc", "attention"):
         model, what = METHODS[name].make(), f"{METHODS[name].title} on Musk1, against bag-by-bag PyTorch"
         if not find_spec("torch"):
@@ -170,8 +153,3 @@ def speed_rows() -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     yield from accuracy_rows()
     yield from speed_rows()
-
-
-if __name__ == "__main__":
-    for result in rows():
-        print(*result, sep=" | ", flush=True)

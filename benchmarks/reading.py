@@ -1,4 +1,4 @@
-"""How fast files are read and refused. Run with `python -m benchmarks.reading`."""
+"""How fast files are read and refused."""
 
 import subprocess
 import sys
@@ -67,8 +67,3 @@ def _bomb(path: Path) -> Path:
         archive.writestr("a.csv", b"0" * 100_000_000)
         archive.filelist *= 200
     return path
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(*row, sep=" | ")

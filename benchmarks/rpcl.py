@@ -50,8 +50,3 @@ def rows() -> Iterator[Row]:
     points = np.random.default_rng(0).normal(size=(5000, 10))
     taken = seconds(lambda: RPCL(10).fit(points))
     yield "RPCL, 10 units on 5,000 points in 10-D", f"{taken:.2f} s", "reported", True
-
-
-if __name__ == "__main__":
-    for result in rows():
-        print(*result, sep=" | ", flush=True)

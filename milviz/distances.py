@@ -4,20 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import DTypeLike
 
 from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.options import DISTANCES, require_option
+from milviz.reduction import block_distances
 from milviz.runtime.cache import shared
 from milviz.scaling import Scaling
 from milviz.tiles import BlockPair, for_each_block_pair
 
-# A tile's error, as a share of an instance's squared norm, and the value below which it would exceed
-# 1e-4 of the distance. Such small values are recomputed from the instances themselves.
-_TILE_ERROR = 2e-5
-_TRUSTED_FROM = 0.01
-_INFINITY_BITS = np.int32(0x7F800000)
 MOSTLY_ZERO = 0.5
 
 
@@ -51,7 +46,7 @@ def _matrices(
 
     def visit(pair: BlockPair) -> None:
         diagonal = right is None and pair.left is pair.right
-        summaries = _summaries(
+        summaries = block_distances(
             pair, left.instances[pair.left.rows], other.instances[pair.right.rows], diagonal
         )
         for variant, summary in zip(DISTANCES, summaries, strict=True):
@@ -62,119 +57,6 @@ def _matrices(
 
     for_each_block_pair(left, None if right is None else other, visit)
     return matrices
-
-
-def _summaries(pair: BlockPair, left: Array, right: Array, diagonal: bool) -> Array:
-    """The average, maximal and minimal distances for one pair of blocks."""
-    left_offsets, right_offsets = pair.left.offsets, pair.right.offsets
-    out = np.zeros((3, len(left_offsets) - 1, len(right_offsets) - 1))
-    if diagonal and len(left_offsets) == 2:
-        return out
-    to_right = np.full((len(left), len(right_offsets) - 1), np.inf, np.float32)
-    to_left = np.full((len(left_offsets) - 1, len(right)), np.inf, np.float32)
-    for row, column, tile in pair.tiles():
-        rows, columns = slice(row, row + tile.shape[0]), slice(column, column + tile.shape[1])
-        _reduce_tile(
-            tile, row, column, left_offsets, right_offsets, diagonal,
-            left[rows], right[columns], pair.left_packed[rows, -1], pair.right_packed[columns, -2],
-            1 / pair.unit, to_right, to_left,
-        )  # fmt: skip
-    _summarise(to_right, to_left, left_offsets, right_offsets, diagonal, pair.unit, out)
-    return out
-
-
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
-def _recompute(rough: Array, bound: float, instance: Array, candidates: Array, factor: float) -> float:
-    """The least exact squared distance to those candidates whose rough value is within `bound`."""
-    best = np.inf
-    for candidate in range(len(rough)):
-        if rough[candidate] <= bound:
-            total = 0.0
-            for feature in range(len(instance)):
-                gap = (np.float64(instance[feature]) - candidates[candidate, feature]) * factor
-                total += gap * gap
-            if total == 0:
-                return 0.0
-            best = min(best, total)
-    return best
-
-
-@njit(nogil=True, cache=True)
-def _reduce_tile(
-    tile: Array, row: int, column: int, left_offsets: Array, right_offsets: Array, diagonal: bool,
-    left: Array, right: Array, left_norms: Array, right_norms: Array,
-    factor: float, to_right: Array, to_left: Array,
-) -> None:  # fmt: skip
-    """Lower each instance's squared distance to the nearest instance of each bag on the other side."""
-    height, width = tile.shape
-    # Non-negative floats sort like their bits, and integer minima vectorise. Negative ones are recomputed.
-    bits = tile.view(np.int32)
-    least_bits = np.empty(max(width, len(right_offsets)), np.int32)
-    least = least_bits.view(np.float32)
-    edges = np.empty(len(right_offsets), np.uint64)
-    for b in range(len(edges)):
-        edges[b] = min(max(right_offsets[b] - column, 0), width)
-    for a in range(len(left_offsets) - 1):
-        top, bottom = max(left_offsets[a] - row, 0), min(left_offsets[a + 1] - row, height)
-        first_bag = a + 1 if diagonal else 0
-        for r in range(top, bottom):
-            for b in range(first_bag, len(edges) - 1):
-                nearest = _INFINITY_BITS
-                for c in range(edges[b], edges[b + 1]):
-                    nearest = min(nearest, bits[r, c])
-                least_bits[np.uint64(b)] = nearest
-            trusted = _TRUSTED_FROM * left_norms[r]
-            for b in range(first_bag, len(edges) - 1):
-                value = least[np.uint64(b)]
-                if value <= trusted and value < to_right[row + r, b] + _TILE_ERROR * left_norms[r]:
-                    span = slice(np.int64(edges[b]), np.int64(edges[b + 1]))
-                    bound = max(value, 0) + _TILE_ERROR * left_norms[r]
-                    value = np.float32(_recompute(tile[r, span], bound, left[r], right[span], factor))
-                to_right[row + r, np.uint64(b)] = min(to_right[row + r, np.uint64(b)], value)
-        for c in range(width):
-            least_bits[c] = _INFINITY_BITS
-        for r in range(top, bottom):
-            for c in range(width):
-                least_bits[c] = min(least_bits[c], bits[r, c])
-        for c in range(edges[first_bag], np.uint64(width)):
-            value = least[c]
-            at = np.uint64(column) + c
-            if value <= _TRUSTED_FROM * right_norms[c]:
-                if value >= to_left[a, at] + _TILE_ERROR * right_norms[c]:
-                    continue
-                bound = max(value, 0) + _TILE_ERROR * right_norms[c]
-                value = np.float32(_recompute(tile[top:bottom, c], bound, right[c], left[top:bottom], factor))
-            to_left[a, at] = min(to_left[a, at], value)
-
-
-@njit(nogil=True, cache=True, fastmath={"nnan", "nsz"}, error_model="numpy")
-def _summarise(
-    to_right: Array, to_left: Array, left_offsets: Array, right_offsets: Array,
-    diagonal: bool, unit: float, out: Array,
-) -> None:  # fmt: skip
-    count = len(right_offsets) - 1
-    total, longest, shortest = np.empty(count), np.empty(count, np.float32), np.empty(count, np.float32)
-    lengths = np.empty(to_left.shape[1], np.float32)
-    for a in range(len(left_offsets) - 1):
-        for b in range(count):
-            total[b], longest[b], shortest[b] = 0, 0, np.inf
-        for r in range(left_offsets[a], left_offsets[a + 1]):
-            for b in range(count):
-                length = np.sqrt(to_right[r, b])
-                total[b] += length
-                longest[b] = max(longest[b], length)
-                shortest[b] = min(shortest[b], length)
-        for c in range(len(lengths)):
-            lengths[c] = np.sqrt(to_left[a, c])
-        for b in range(a + 1 if diagonal else 0, count):
-            both, most = total[b], longest[b]
-            for c in range(np.uint64(right_offsets[b]), np.uint64(right_offsets[b + 1])):
-                both += lengths[c]
-                most = max(most, lengths[c])
-            size = left_offsets[a + 1] - left_offsets[a] + right_offsets[b + 1] - right_offsets[b]
-            out[0, a, b], out[1, a, b], out[2, a, b] = both / size * unit, most * unit, shortest[b] * unit
-            if diagonal:
-                out[0, b, a], out[1, b, a], out[2, b, a] = out[0, a, b], out[1, a, b], out[2, a, b]
 
 
 @dataclass(frozen=True)

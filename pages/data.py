@@ -6,7 +6,7 @@ import streamlit as st
 import milviz
 from milviz.figures.data import overview
 from milviz.samples import SAMPLE_FOLDER
-from milviz.ui import datasets, display, shell
+from milviz.ui import datasets, display, warm
 from milviz.ui.view import active
 from milviz.ui.visitor import visitor
 
@@ -48,7 +48,7 @@ if view:
         display.chart(overview(bags), "Bag sizes and labels", height=300)
 
 # The first picture is out before these slow imports.
-shell.load_libraries()
+warm.load_libraries()
 from milviz.ui import bag_panel, upload  # noqa: E402
 
 with own:

@@ -71,7 +71,9 @@ with right:
         )
         display.table(nearest.rename(columns={"bag": "nearest bag"}), "nearest-bags", row_height=28)
     elif owner == bags.fingerprint:
-        display.notice(f"{len(lassoed)} bags selected.", "quiet")
+        display.notice(
+            f"{len(lassoed)} bags selected" + ", of those drawn" * (len(bags) > style.MAX_POINTS), "quiet"
+        )
         display.table(listing.iloc[lassoed].drop(columns=["x", "y"]), "selected-bags", height=380)
     else:
         display.notice("Drag around some bags to list them here.")

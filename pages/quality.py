@@ -65,7 +65,9 @@ curves = {
     for start in starts
 }
 measures = ("purity", "entropy") if kind == "labels" else ("cost", "silhouette")
-spec = display.chart(quality_figure(curves, measures, bands, bands_name), "Quality against k", fill_below=290)
+spec = display.chart(
+    quality_figure(curves, measures, bands, bands_name, view.k), "Quality against k", fill_below=290
+)
 
 first = next(iter(curves.values()))
 tables = {"Curves": pd.concat(curves, names=["distance", "start"]).reset_index(level=[0, 1])}

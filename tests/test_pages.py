@@ -26,7 +26,7 @@ QUICK = {"grid.distance": "average", "grid.medoids": "0.2,1", "folds": "3", "epo
 DRIVER = f"""
 import runpy, streamlit as st
 from unittest.mock import DEFAULT, patch
-from milviz.ui import shell
+from milviz.ui import warm
 
 class Page:
     def __init__(self, path, title, url_path, default):
@@ -39,7 +39,7 @@ def navigation(groups, position):
 
 with (
     patch.multiple(st, Page=Page, navigation=navigation, App=DEFAULT, page_link=DEFAULT),
-    patch.object(shell, "warm_up"),
+    patch.object(warm, "prepare_the_rest"),
 ):
     runpy.run_path({str(ROOT / "app.py")!r})["main"]()
 """

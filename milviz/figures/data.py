@@ -92,4 +92,5 @@ def instance_map(
         traces.insert(0, points(behind, marker=dict(color=faded(GREY, 0.3), size=4)))
     extent = xy if behind is None else np.vstack([xy, behind])
     note = style.thinning_note(len(shown), len(xy), "instances")
-    return style.figure(traces, note, **style.plane(names, extent))
+    margin = style.fixed_margins(right=90 if "colorbar" in marker else 10, top=24)
+    return style.figure(traces, note, margin=margin, **style.plane(names, extent))

@@ -52,7 +52,9 @@ def pair_figure(
     layout = style.plane(axis_names, np.vstack([*xy, *([] if canvas is None else [canvas])]))
     for side_axis in layout.values():
         side_axis.update(showticklabels=exact, showgrid=exact)
-    return style.figure(traces, "; ".join(filter(None, notes)), **layout)
+    return style.figure(
+        traces, "; ".join(filter(None, notes)), margin=style.fixed_margins(52, bottom=46), **layout
+    )
 
 
 def matrix_order(labels: Array) -> Array:

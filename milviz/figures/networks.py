@@ -68,6 +68,7 @@ def training_animation(model: Any, bags: Bags, train: Array, held_out: Array) ->
         captions,
         milliseconds=70,
         glide=False,
+        left=50 + 7 * min(max(len(str(name)) for name in classes), 20),
         note=style.thinning_note(len(shown), len(order), "bags"),
         legend=dict(orientation="h", x=1, xanchor="right", y=1, yanchor="bottom", itemclick=False),
         **style.axes(0, axis(title, domain=[0, 0.62], range=[-0.03, 1.03]), y_axis),

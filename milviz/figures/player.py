@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from milviz.figures.style import INK, Spec, axes, figure, on_panel, points
+from milviz.figures.style import INK, Spec, axes, figure, fixed_margins, on_panel, points
 
 _CAPTION_PANEL = 8
 
@@ -18,6 +18,7 @@ def animation(
     milliseconds: int,
     glide: bool = True,
     heavy: Sequence[int] = (),
+    left: int = 36,
     opening: int = -1,
     note: str = "",
     **layout: Any,
@@ -82,7 +83,7 @@ def animation(
     )
     hidden = dict(visible=False, fixedrange=True, range=[0, 1])
     layout |= axes(_CAPTION_PANEL, hidden | dict(domain=[0, 0.01]), hidden | dict(domain=[0.99, 1]))
-    layout |= dict(sliders=[slider], updatemenus=buttons(opening), margin=dict(l=10, r=10, t=34, b=88, pad=0))
+    layout |= dict(sliders=[slider], updatemenus=buttons(opening), margin=fixed_margins(left, bottom=88))
     return figure([*still, *moving[opening]], note, frames, **layout)
 
 

@@ -20,6 +20,7 @@ def quality_figure(
     measures: tuple[str, str],
     bands: pd.DataFrame | None = None,
     bands_name: str = "",
+    current_k: int | None = None,
 ) -> Spec:
     """Two measures side by side, with a line for each (variant, start)."""
     traces: list[Spec] = []
@@ -55,6 +56,15 @@ def quality_figure(
                 chance = dict(y=table[f"{measure}_chance"].to_numpy(), name="chance (labels shuffled)")
                 look = dict(mode="lines", line=dict(color=GREY, dash="dot"), showlegend=panel == place == 0)
                 traces.append(line | chance | look | dict(legendrank=2000))
+        drawn = np.concatenate([table[measure].to_numpy() for table in curves.values()])
+        if current_k and np.isfinite(drawn).any() and current_k <= max(t["k"].max() for t in curves.values()):
+            mark = np.array([[current_k, np.nanmin(drawn)], [current_k, np.nanmax(drawn)]])
+            traces.append(
+                style.lines([mark], faded(style.PINK, 0.6), 1.5, name="the sidebar's k", legendrank=3000)
+                | common
+            )
         x_axis = axis("k, the number of clusters", domain=[0.54 * panel, 0.46 + 0.54 * panel])
         layout |= style.axes(panel, x_axis, axis(_TITLES[measure]))
-    return style.figure(traces, **layout)
+    return style.figure(
+        traces, margin=style.fixed_margins(62, top=34 + 20 * (len(curves) // 3), bottom=48), **layout
+    )

@@ -188,6 +188,11 @@ def heading(text: str, panel: int = 0) -> Spec:
     return dict(text=text, showarrow=False, xanchor="left", yanchor="bottom", font=dict(size=13), **place)
 
 
+def fixed_margins(left: int = 36, right: int = 10, top: int = 34, bottom: int = 36) -> Spec:
+    """Plotly draws every point again for each margin that it has to find for itself."""
+    return dict(l=left, r=right, t=top, b=bottom, pad=0, autoexpand=False)
+
+
 def figure(traces: list[Spec], note: str = "", frames: list[Spec] | None = None, **layout: Any) -> Spec:
     """Assemble a figure. `note` says what was thinned or cannot be read off it."""
     legend = dict(orientation="h", x=0, y=1.01, yanchor="bottom", itemclick=False, itemdoubleclick=False)

@@ -80,7 +80,8 @@ def bytes_held(value: Any) -> int:
         return bytes_held(list(value.values()))
     if isinstance(value, list | tuple):
         return sum(map(bytes_held, value))
-    return bytes_held(vars(value)) if is_dataclass(value) else sys.getsizeof(value)
+    holds_arrays = is_dataclass(value) or hasattr(value, "get_params")
+    return bytes_held(vars(value)) if holds_arrays else sys.getsizeof(value)
 
 
 _active: ContextVar[tuple[Cache, Hashable] | None] = ContextVar("cache", default=None)

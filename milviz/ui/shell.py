@@ -1,21 +1,16 @@
 """What surrounds every page: the sidebar, shared results, progress, and errors as sentences."""
 
-import gc
-import importlib
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 import streamlit as st
 
-import milviz
 from milviz.errors import InputError
 from milviz.runtime.cache import shared_work
 from milviz.runtime.progress import watch
-from milviz.ui import datasets, display, gates, jobs, lesson_panel, settings, sidebar, umap_worker
+from milviz.ui import datasets, display, gates, jobs, lesson_panel, settings, sidebar, warm
 from milviz.ui.view import View, active
 from milviz.ui.visitor import CACHE, mark_present, visitor
 
@@ -24,7 +19,6 @@ _LOGO = Path(__file__).with_name("logo.svg")
 _STYLE = Path(__file__).with_name("look.css")
 _WITHOUT_DISTANCES = ("Data", "Lessons", "History")
 _QUIET_SECONDS = 0.5
-_import_lock = threading.Lock()
 
 
 def run(page: st.Page) -> None:
@@ -48,7 +42,7 @@ def run(page: st.Page) -> None:
             _show(page, view)
         except InputError as error:
             display.notice(str(error), "warning")
-    warm_up()
+    warm.prepare_the_rest()
 
 
 def _uses_own_data() -> bool:
@@ -67,7 +61,7 @@ def _show(page: st.Page, view: View | None) -> None:
             display.notice("Stopped. Change a setting, or start again.")
             st.button("Start again", type="primary", help="Finished parts are kept.", on_click=_resume)
             return
-        load_libraries()
+        warm.load_libraries()
         view = gates.reduced(view)
         gates.caution(view)
         if not gates.passable(view):
@@ -106,32 +100,6 @@ def _progress(page: st.Page) -> Iterator[None]:
     finally:
         jobs.drawing.discard(slot)
     slot.empty()
-
-
-def load_libraries() -> None:
-    """Import the slow libraries, one thread at a time: their import cycles break when two threads race."""
-    with _import_lock:
-        _import_all()
-
-
-@cache
-def _import_all() -> None:
-    for name in dir(milviz):
-        getattr(milviz, name)
-    importlib.import_module("milviz.figures.scores")
-    gc.freeze()  # the collector need not walk the libraries' objects ever again
-
-
-@cache
-def warm_up() -> None:
-    """Once the first page is drawn, get ready for the others."""
-
-    def prepare() -> None:
-        load_libraries()
-        milviz.quality_curves(milviz.load_sample("outlier"), [2], init="partition", n_init=1)
-        umap_worker.start()
-
-    threading.Thread(target=prepare, daemon=True).start()
 
 
 def apologise(error: Exception) -> bool:
