@@ -35,7 +35,8 @@ class Visitor:
 
     def run(self, label: str = "", **value: Any) -> float:
         """Set a control, and return the seconds until the whole page has run."""
-        message = BackMsg(rerun_script=dict(page_name=self.page, query_string=self.query))
+        message = BackMsg()
+        message.rerun_script.page_name, message.rerun_script.query_string = self.page, self.query
         if label:
             message.rerun_script.widget_states.widgets.add(id=self.widgets[label], **value)
         start = time.perf_counter()
@@ -64,7 +65,8 @@ def _connect(server: Server) -> Any:
 
 
 def _attend(server: Server, number: int) -> tuple[list[float], int]:
-    chance, times = random.Random(number), []
+    chance = random.Random(number)
+    times: list[float] = []
     with _connect(server) as socket:
         time.sleep(chance.uniform(0, PAUSE))
         visitor = Visitor(
@@ -73,6 +75,7 @@ def _attend(server: Server, number: int) -> tuple[list[float], int]:
         visitor.run()
         for _ in range(ACTIONS):
             time.sleep(max(0, PAUSE - (times[-1] if times else chance.uniform(0, PAUSE))))
+            value: Any
             label, value = chance.choice(
                 [
                     ("Clusters, k", dict(double_array_value=dict(data=[chance.randint(2, 40)]))),

@@ -76,7 +76,8 @@ def distance_rows() -> Iterator[Row]:
         error = (np.abs(milviz.bag_distances(some) - exact) / np.maximum(exact, 1e-300)).max()
         gains.append(min(blocks, pairs) / ours)
         torch_gains.append(torch / ours)
-        times = f"{ours * 1e3:.1f} ms; scikit-learn {blocks * 1e3:.0f}, SciPy {pairs * 1e3:.0f}, torch {torch * 1e3:.0f}"
+        times = f"{ours * 1e3:.1f} ms; scikit-learn {blocks * 1e3:.0f}, "
+        times += f"SciPy {pairs * 1e3:.0f}, torch {torch * 1e3:.0f}"
         floor = 5 if name in ("musk2", "corel-dogs") else 3
         measured = f"{gains[-1]:.1f} × ({times}); error {error:.0e}"
         yield f"Distances, {name}", measured, f"≥ {floor} ×; ≤ 1e-4", gains[-1] >= floor and error <= 1e-4

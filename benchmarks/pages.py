@@ -19,7 +19,8 @@ _BARE_OPTIONS = ("--browser.gatherUsageStats", "false")
 
 # From the release of the mouse button to the frame after a chart with other data has been drawn.
 _WATCH = """() => {
-    const drawn = () => [...document.querySelectorAll('.js-plotly-plot')].filter(p => p.querySelector('.trace, .hm'));
+    const drawn = () => [...document.querySelectorAll('.js-plotly-plot')]
+        .filter(p => p.querySelector('.trace, .hm'));
     const content = plot => JSON.stringify(plot.data.map(t => [t.x, t.y, t.z, t.marker?.color]));
     const old = new Set(drawn().map(content)), seen = new WeakSet();
     window.response = new Promise(done => addEventListener('pointerup', event => {
@@ -34,7 +35,8 @@ _WATCH = """() => {
 _FRAME_RATE = """() => new Promise(done => {
     let frames = 0;
     const start = performance.now();
-    const tick = () => performance.now() - start < 6000 ? (frames++, requestAnimationFrame(tick)) : done(frames / 6);
+    const tick = () =>
+        performance.now() - start < 6000 ? (frames++, requestAnimationFrame(tick)) : done(frames / 6);
     tick();
 })"""
 

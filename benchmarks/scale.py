@@ -50,7 +50,8 @@ FUNCTIONS: dict[str, Callable[[Bags], object]] = {
     "to_npz": milviz.to_npz,
     "evaluate": lambda bags: milviz.evaluate(milviz.BARTMIP(), bags, milviz.Protocol(3)),
     "TunedBARTMIP": lambda bags: milviz.TunedBARTMIP(grid={"n_clusters": [0.2, 0.5]}, cv=2).fit(bags),
-} | {method.title: method.make().fit for method in METHODS.values()}
+    **{method.title: method.make().fit for method in METHODS.values()},
+}
 
 
 def _cost(work: Callable[[], object]) -> tuple[float, float]:

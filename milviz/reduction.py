@@ -5,8 +5,11 @@ to slices, and either stops a loop from vectorising. Work arrays come from NumPy
 of compiling.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit, uint64
+from numba import njit
+from numpy import uint64
 
 from milviz.bags import Array
 from milviz.tiles import TILE, BlockPair
@@ -31,9 +34,10 @@ def block_distances(pair: BlockPair, left: Array, right: Array, diagonal: bool) 
     scratch = (*whole, whole[0].view(np.float32), real)
     for row, column, tile in pair.tiles():
         rows, columns = slice(row, row + tile.shape[0]), slice(column, column + tile.shape[1])
+        norms = pair.left_packed[rows, -1].copy(), pair.right_packed[columns, -2].copy()
         _reduce_tile(
             tile, row, column, left_offsets, right_offsets, diagonal,
-            left[rows], right[columns], pair.left_packed[rows, -1].copy(), pair.right_packed[columns, -2].copy(),
+            left[rows], right[columns], *norms,
             1 / pair.unit, to_right, to_left, tile.view(np.int32), *scratch,
         )  # fmt: skip
     _summarise(to_right, to_left, left_offsets, right_offsets, diagonal, pair.unit, out)
@@ -42,7 +46,8 @@ def block_distances(pair: BlockPair, left: Array, right: Array, diagonal: bool) 
 
 @njit(nogil=True, cache=True, forceinline=True, fastmath={"reassoc", "contract"})
 def _least_exact(
-    tile: Array, top: int, bottom: int, first: int, end: int, bound: float, left: Array, right: Array, factor: float
+    tile: Array, top: Any, bottom: Any, first: Any, end: Any, bound: float,
+    left: Array, right: Array, factor: float,
 ) -> float:  # fmt: skip
     """The least exact squared distance among a rectangle's cells that are within `bound`."""
     best = np.inf

@@ -10,7 +10,7 @@ from milviz.options import DEFAULT_MEDOID_SHARE, MEDOID_SHARES
 from milviz.predict.learners import learners_for
 from milviz.runtime.cache import remember
 from milviz.scripts import source
-from milviz.ui import controls, display, gates, history, predictions, scoring
+from milviz.ui import controls, display, gates, history, predictions, scoring, settings
 from milviz.ui.view import current
 
 view = current()
@@ -31,12 +31,13 @@ with controls.row():
     }
     medoids: int | float = controls.choice(
         "medoids",
-        "Medoids",
+        f"Medoids: k = {view.k}" if settings.get("use_k") == "1" else "Medoids",
         {share: f"{share:.0%}" for share in MEDOID_SHARES},
         DEFAULT_MEDOID_SHARE,
         help="As a share of the training bags. Too few starve the learner.",
         look="slider",
         width=140,
+        disabled=settings.get("use_k") == "1",
     )
     with st.popover("More", icon=":material/tune:", help="Other ways to set the medoids."):
         if controls.switch(

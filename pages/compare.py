@@ -112,7 +112,7 @@ def draw() -> None:
             if len(behind)
             else "No gap to it is more than noise."
         )
-        method = f"t-tests corrected for overlapping folds and for {len(tested)} comparisons"
+        method = "t-tests, corrected for overlapping folds and for the number of methods"
         display.notice(
             f"{headline} ({setup.describe(dataset.bags, best)}). "
             + f"{verdict} ({method})" * bool(len(tested))

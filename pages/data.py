@@ -6,7 +6,7 @@ import streamlit as st
 import milviz
 from milviz.figures.data import overview
 from milviz.samples import SAMPLE_FOLDER
-from milviz.ui import datasets, display, warm
+from milviz.ui import datasets, display, gates, warm
 from milviz.ui.view import active
 from milviz.ui.visitor import visitor
 
@@ -32,7 +32,8 @@ if view:
             (
                 "Instances",
                 f"{len(bags.instances):,}",
-                f"{bags.sizes.min():,} to {bags.sizes.max():,} per bag",
+                " to ".join(f"{size:,}" for size in sorted({bags.sizes.min(), bags.sizes.max()}))
+                + " per bag",
             ),
             ("Features", f"{bags.n_features:,}", "per instance"),
             (
@@ -66,7 +67,7 @@ with messages:
         upload.ask(waiting)
 
 if view:
-    found = upload.findings(view)
+    found = gates.findings(bags)
     with messages:
         upload.show_findings(view, [finding for finding in found if finding.serious])
     held = datasets.held_for(view.dataset.key)

@@ -58,10 +58,10 @@ with left:
     ringed = {"chosen bag": np.array([index]), "its nearest bags": near} if tool == "click" else {}
     hovers = style.bag_hovers(bags) + np.array([f"<br>cluster {label + 1}" for label in labels], object)
     spec = bag_map(bags, xy, method, colours, medoids=medoids, ringed=ringed, hovers=hovers)
-    display.chart(spec, "Map of the bags", fill_below=240, on_pick=select, lasso=tool == "lasso")
     kept = f"{milviz.neighbours_kept(matrix, xy):.0%}"
-    text = f"{method} keeps {kept} of each bag's {neighbour_count(len(bags))} nearest neighbours. {remark}"
-    display.notice(text, "info" if remark else "quiet")
+    text = f"{method} keeps {kept} of each bag's {neighbour_count(len(bags))} nearest neighbours."
+    display.notice(f"{remark} {text}", "quiet")
+    display.chart(spec, "Map of the bags", fill_below=240, on_pick=select, lasso=tool == "lasso")
 with right:
     owner, lassoed = st.session_state.get("lassoed", (None, []))
     if tool == "click":

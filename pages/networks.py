@@ -71,7 +71,7 @@ with controls.row():
     chances = fitted.predict_proba(bags.subset([index]))[0]
     side = "a training" if index in train else "a held-out"
     display.notice(
-        f"Predicted {fitted.classes_[chances.argmax()]}, with a score of {chances.max():.2f}; {side} bag."
+        f"Predicted {fitted.classes_[chances.argmax()]}, whose score is {chances.max():.2f}; {side} bag."
     )
 if kind == "milgcc":
     figures.append(display.chart(stages_figure(fitted.stages(bags, index)), "Stages of MIL-GCC", height=300))

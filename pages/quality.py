@@ -47,6 +47,8 @@ with controls.row():
         typed = controls.text("ks", "Values of k", help="Separated by commas.", placeholder="automatic")
         own_bands = reference.edit() if kind == "labels" else None
 
+if own_bands is not None:
+    reference.require_sensible(own_bands, len(bags))
 bands, bands_name = (own_bands, "your reference") if own_bands is not None else (None, "")
 if bands is None and musk1 and kind == "labels":
     bands, bands_name = MUSK1_BANDS, "the paper's band"

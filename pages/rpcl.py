@@ -98,6 +98,7 @@ if data:
     tables["Experiment"] = remember(
         ("experiment", data, view.seed), lambda: milviz.rpcl_experiment(data, view.seed)
     )
+    display.notice(f"The true count is {4 if data == 'blobs' else 3}.", "quiet")
     display.table(tables["Experiment"], "rpcl-experiment")
     code.append(f"print({call('milviz.rpcl_experiment', data, view.seed)}.to_string())")
 headline = "clusters found: " + ", ".join(f"{model.n_clusters_} ({title})" for title, model in fitted.items())

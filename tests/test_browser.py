@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 import milviz
 from benchmarks.browser import CHROMIUM, ROOT, chromium, open_page, serve, settle
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 EXAMPLE = ROOT / "sample_data" / "example.csv"
 PLOT = "document.querySelector('.js-plotly-plot')"
 
@@ -117,6 +117,33 @@ def test_the_animation_plays_pauses_steps_and_scrubs(visit, musk1):
     expect(chart).to_contain_text(re.compile("Start|Assign 1|Update 1"), timeout=1000)
 
 
+def test_many_bags_recolour_on_assign_and_the_slider_follows_an_update(visit):
+    page, steps = (
+        visit("bamic?data=corel-dogs"),
+        milviz.BAMIC().fit(milviz.load_sample("corel-dogs")).history_,
+    )
+    colours = f"[...{PLOT}._fullData.find(t => t.x?.length == 2000).marker.color].map(code => code - 1)"
+    for index in range(4):
+        page.locator(".updatemenu-button", has_text="Step").click()
+        page.wait_for_function(f"{PLOT}._fullLayout.sliders[0].active == {index}")
+        page.wait_for_timeout(2000)
+        assert page.evaluate(colours) == steps[index].labels.tolist()
+
+
+def test_a_popover_first_opened_after_a_rerun_shows_and_keeps_its_values(visit):
+    page = visit("bartmip?repeats=2")
+    score = page.locator(".figures b").first.inner_text()
+    for name in ("Feature table", "Scores"):
+        page.get_by_role("radio", name=name).click()
+        settle(page)
+        page.get_by_role("button", name="Protocol").first.click()
+        expect(page.get_by_role("slider", name="Folds")).to_have_value("10")
+        expect(page.get_by_role("slider", name="Repeats")).to_have_value("2")
+        page.keyboard.press("Escape")
+    expect(page).to_have_url(re.compile(r"bartmip\?repeats=2$"))
+    expect(page.locator(".figures b").first).to_have_text(score)
+
+
 def test_an_upload_is_read_survives_a_bad_file_and_is_private(visit):
     page = visit("")
     upload(page, "mine.csv", EXAMPLE.read_bytes())
@@ -152,7 +179,8 @@ def test_an_ambiguous_file_asks(visit):
 def test_markup_in_a_file_stays_text(visit):
     names = ["<b>bold</b>", "![i](http://127.0.0.1:9/i.png)"]
     rows = "".join(
-        f"=1+{at // 2} <a href='/x'>y</a> **z**,{names[at // 2 % 2]},{at * 0.37 % 1 - 0.5:.2f},{at * 0.61 % 1:.2f}\n"
+        f"=1+{at // 2} <a href='/x'>y</a> **z**,{names[at // 2 % 2]},"
+        f"{at * 0.37 % 1 - 0.5:.2f},{at * 0.61 % 1:.2f}\n"
         for at in range(24)
     )
     page = visit("")
@@ -200,16 +228,16 @@ def test_a_student_adds_moves_and_removes_an_instance_and_picks_a_pair(visit):
     page = visit("distances?data=key-instance&b=2&distance=maximal")
     maximal = page.locator(".st-key-formula-current strong")
     before = maximal.inner_text()
-    click(page, 3.5, 3)
+    click(page, 3.2, 2.6)
     expect(maximal).to_have_text(re.compile(r"maximal: [2-4]\.\d"))
     page.get_by_role("radio", name="Move", exact=True).click()
     settle(page)
-    click(page, 3.5, 3)
-    click(page, -2.5, -2.5)
+    click(page, 3.2, 2.6)
+    click(page, -2.5, -2.4)
     expect(page).to_have_url(re.compile(r"0_8_-2\.\d+_-2\."))
     page.get_by_role("radio", name="Remove").click()
     settle(page)
-    click(page, -2.5, -2.5)
+    click(page, -2.5, -2.4)
     expect(maximal).to_have_text(before)
     click(page, 30, 5, chart=1)
     expect(page).to_have_url(re.compile(r"[?&]a=\d+"))
@@ -252,7 +280,7 @@ def test_a_lesson_asks_before_it_tells_and_the_history_restores(visit):
     page = visit("lessons", wait_for=".figures")
     page.get_by_role("button", name="Start").first.click()
     page.get_by_role("button", name="About half").first.click()
-    expect(page.get_by_text("Not quite: Just one")).to_be_visible()
+    expect(page.get_by_text("The answer is: Just one")).to_be_visible()
     settle(page)
     page.get_by_role("button", name="Next step").first.click()
     expect(page.locator(".js-plotly-plot").first).to_contain_text("Done")

@@ -14,8 +14,9 @@ from streamlit.testing.v1 import AppTest
 
 import milviz
 from milviz.figures.report import html_report
+from milviz.readers import open_files
 from milviz.toys import TOYS
-from milviz.ui.held import Held
+from milviz.ui.held import Held, Source, read
 from milviz.ui.visitor import Visitor
 from tests.test_teaching import STEPS
 
@@ -191,6 +192,12 @@ def test_only_musk1_gets_the_papers_bands(musk1):
     )
 
 
+@pytest.mark.parametrize("bands", ["2_70_1_0_0", "999_0.7_0_0_0", "nan_0.7_0_0_0"])
+def test_impossible_reference_values_are_refused(bands):
+    app = visit("quality", data="outlier", bands=bands)
+    assert "your reference values" in text(app) and not charts(app)
+
+
 def test_k_above_the_number_of_bags_is_explained():
     assert "k = 50 is more than the 12 bags" in text(visit("bamic", toy(), k=50))
 
@@ -230,6 +237,27 @@ def test_a_remedy_is_one_click_and_enters_the_script():
         "milviz.fill_missing(bags)"
         in last_run(visit("bamic", guest=guest, data=guest.held["mine.csv"].key)).script
     )
+
+
+def test_the_script_of_an_upload_reads_the_file_with_the_same_roles(tmp_path, monkeypatch, capsys):
+    files = (("it's mine.csv", (ROOT / "sample_data" / "example.csv").read_bytes()),)
+    guest, held = Visitor(), read(Source(open_files(files), files), {"ignore": ["height"]})
+    guest.held[held.name] = held
+    run = last_run(visit("bamic", guest=guest, data=held.key))
+    monkeypatch.chdir(tmp_path)
+    Path(held.name).write_bytes(files[0][1])
+    exec(run.script, {})
+    assert capsys.readouterr().out.strip().replace("\n", ", ") == run.headline
+
+
+def test_a_link_cannot_name_a_path():
+    for key in (ROOT / "sample_data" / "example.csv", "../sample_data/musk1", "file:sample_data/example.csv"):
+        assert not charts(visit("data", data=key))
+
+
+def test_a_feature_that_copies_the_label_is_pointed_out_beside_the_score():
+    leaky = np.c_[toy().instances, np.repeat(toy().labels, 8)]
+    assert "See the Data page" in text(visit("bartmip", toy(instances=leaky, feature_names=tuple("xyz"))))
 
 
 def test_the_history_lists_runs_and_the_report_escapes_text():

@@ -69,7 +69,9 @@ class Protocol:
 
 def require_learnable(bags: Bags) -> None:
     if bags.task == "unlabelled":
-        raise InputError("These bags have no labels, so there is nothing to predict. Choose a label column.")
+        raise InputError(
+            "These bags have no labels, so there is nothing to predict. Give a column the role of label."
+        )
     if len(bags.classes) == 1:
         raise InputError("All the bags have one class. Predicting needs bags of two classes or more.")
     if bags.quantities and np.ptp(np.asarray(bags.labels)[bags.labelled]) == 0:

@@ -18,7 +18,6 @@ class FoldResult:
     n_train: int
     predicted: Array
     scores: Array | None  # test bags × classes
-    baseline: Any  # the training bags' most common class, or their mean label
     seconds: float
     chosen: dict[str, Any] | None = None  # what an inner search picked
 
@@ -33,6 +32,7 @@ class Evaluation:
     positive: Any
     task: Task
     metric: str  # the headline: "accuracy", "balanced accuracy" or "R²"
+    usual_label: Any  # the dataset's most common class, or its mean label
     n_folds: int  # planned; `folds` has fewer while a run is under way
     folds: tuple[FoldResult, ...] = ()
 
@@ -84,13 +84,9 @@ class Evaluation:
         """The headline metric."""
         return self._mean(self.predicted, self.metric)
 
-    @cached_property
-    def _baseline_predictions(self) -> Array:
-        return np.array([fold.baseline for fold in self.folds])[self.fold_of]
-
     def baseline(self, metric: str | None = None) -> float:
-        """The score of always predicting the training bags' most common class, or their mean."""
-        return self._mean(self._baseline_predictions, metric or self.metric)
+        """The score of always predicting the dataset's most common class, or its mean label."""
+        return self._mean(np.full(len(self.truth), self.usual_label), metric or self.metric)
 
     def spread(self, metric: str | None = None) -> float:
         """The standard deviation of a metric over the folds."""

@@ -54,15 +54,20 @@ def evaluations(
         raise InputError(f"The labels are {kind}: use {remedy}, or switch what they are.")
     labels = np.asarray(target.labels)
     empty = Evaluation(
-        target.ids, labels, bags.classes, positive_class(bags), bags.task, headline_metric(bags), len(splits)
+        target.ids,
+        labels,
+        bags.classes,
+        positive_class(bags),
+        bags.task,
+        headline_metric(bags),
+        _usual_label(bags),
+        len(splits),
     )
     results = {name: (done or {}).get(name, empty) for name in estimators}
     _ = bags.features_key, target.features_key  # the folds derive their keys from these
     for index, (train, test) in enumerate(splits):
         training, held_out = bags.subset(train), target.subset(test).replace(labels=None)
         y = np.array(np.asarray(training.labels).tolist())
-        names, counts = np.unique(y, return_counts=True)
-        baseline = y.mean() if bags.quantities else names[counts.argmax()]
         for place, (name, estimator) in enumerate(estimators.items()):
             if len(results[name].folds) > index:
                 continue
@@ -73,7 +78,7 @@ def evaluations(
                 model = fit_copy(estimator, training, y, checked=index > 0)
                 predicted, scores = _predict(model, held_out, bags.classes if scored else np.array([]))
             seconds, chosen = time.perf_counter() - start, getattr(model, "best_params_", None)
-            fold = FoldResult(test, len(train), predicted, scores, baseline, seconds, chosen)
+            fold = FoldResult(test, len(train), predicted, scores, seconds, chosen)
             results[name] = replace(results[name], folds=(*results[name].folds, fold))
             yield name, results[name]
 
@@ -126,6 +131,13 @@ def _test_set(test: Bags, training: Bags) -> Bags:
 
 def headline_metric(bags: Bags) -> str:
     return "R²" if bags.quantities else "balanced accuracy" if bags.imbalanced else "accuracy"
+
+
+def _usual_label(bags: Bags) -> Any:
+    """Not per fold: in small stratified folds, the training majority tends to be the test minority."""
+    if bags.quantities:
+        return np.asarray(bags.labels)[bags.labelled].mean()
+    return max(bags.classes, key=lambda name: (bags.labels == name).sum())
 
 
 def positive_class(bags: Bags) -> Any:

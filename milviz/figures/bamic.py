@@ -7,6 +7,7 @@ from scipy.spatial import ConvexHull
 
 from milviz.bags import Array, Bags
 from milviz.cluster.medoids import Step
+from milviz.cluster.quality import purity
 from milviz.figures import style
 from milviz.figures.player import animation
 from milviz.figures.style import GREY, INK, Spec, axis, faded, lines, on_panel, points
@@ -32,7 +33,7 @@ class Scene:
         return style.thinned(len(self.bags))
 
 
-def caption(steps: list[Step], index: int) -> str:
+def caption(bags: Bags, steps: list[Step], index: int) -> str:
     step = steps[min(index, len(steps) - 1)]
     if step.kind == "start":
         return f"<b>Start</b> · {_count(len(step.medoids), 'bag')} chosen as medoids"
@@ -40,7 +41,8 @@ def caption(steps: list[Step], index: int) -> str:
         what = "joined the nearest medoid" if index == 1 else "changed cluster"
         return f"<b>Assign {(index + 1) // 2}</b> · {_count(step.changed, 'bag')} {what}"
     if index >= len(steps) - 1:
-        return f"<b>Done</b> · no medoid moved in round {len(steps) // 2}"
+        pure = f", purity {purity(bags.labels, step.labels):.2f}" if len(bags.classes) else ""
+        return f"<b>Done</b> · no medoid moved; cost {step.cost:.4g}{pure}"
     return f"<b>Update {index // 2}</b> · {_count(step.changed, 'medoid')} moved"
 
 
@@ -64,7 +66,7 @@ def bamic_animation(scene: Scene, runs: dict[str, list[Step]], opening: int = -1
         curve = on_panel(panels) | dict(line=dict(color=style.colour_of(panel), dash=style.DASHES[panel]))
         still.append(points(costs, mode="lines", opacity=0.55, **curve))
         if scene.drawn:
-            hulls = lines(map(_hull, bags), faded(GREY, 0.3), fill="toself", fillcolor=faded(GREY, 0.03))
+            hulls = lines(map(_hull, bags), faded(GREY, 0.45), fill="toself", fillcolor=faded(GREY, 0.03))
             still.append(hulls | on_panel(panel))
         for index in range(length):
             so_far = steps[: index + 1]
@@ -74,12 +76,16 @@ def bamic_animation(scene: Scene, runs: dict[str, list[Step]], opening: int = -1
             cost = points(now, [f"cost {now[0, 1]:.5g}"], marker=marker, **on_panel(panels))
             moving[index] += [*(trace | on_panel(panel) for trace in traces), cost]
         if panels > 1:
-            still.append(points(costs[:1] * np.nan, mode="lines", name=name, showlegend=True, **curve))
+            still.append(
+                points(costs[:1] * np.nan, mode="lines", name=name, showlegend=True, legendrank=1, **curve)
+            )
     cost_x = axis(
         "step", domain=[_MAP_SPAN + 0.07, 1], range=[0.5, length - 0.5], tickformat="d", fixedrange=True
     )
     layout |= style.axes(panels, cost_x, axis("cost: total distance to medoids", domain=[0.45, _MAP_TOP]))
-    captions = ["   |   ".join(caption(steps, index) for steps in runs.values()) for index in range(length)]
+    captions = [
+        "   |   ".join(caption(bags, steps, index) for steps in runs.values()) for index in range(length)
+    ]
     notes = (
         style.thinning_note(len(shown), len(bags), "bags"),
         style.thinning_note(len(spokes), len(bags), "spokes"),

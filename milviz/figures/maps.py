@@ -45,6 +45,6 @@ def bag_map(
         ring = dict(symbol=symbol, size=size + 9, color=colour, line=dict(width=2))
         traces.append(points(xy[chosen], marker=ring, name=name, showlegend=True))
     note = style.thinning_note(len(shown), len(bags), "bags")
-    legend_lines = 1 + min(len(bags.classes), 20) // 4
+    legend_lines = 1 + min(len(bags.classes), 20) // 6
     margin = style.fixed_margins(right=90 if "colorbar" in marker else 10, top=14 + 20 * legend_lines)
     return style.figure(traces, note, margin=margin, **style.plane(map_axes(method), xy))

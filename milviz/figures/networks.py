@@ -34,7 +34,7 @@ def training_animation(model: Any, bags: Bags, train: Array, held_out: Array) ->
         + np.where(is_held, -0.22, 0.18)
         + np.random.default_rng(0).uniform(-0.14, 0.14, len(shown))
     )
-    symbols = style.class_symbols(bags)[order[shown]] + 100 * is_held
+    symbols = style.class_symbols(bags)[order[shown]] + np.where(is_held, "-open", "")
     marker = style.coloured(codes[shown]) | dict(symbol=symbols, size=9, line=dict(width=1.5 * is_held))
     epochs = np.unique(np.linspace(0, len(history) - 1, _MOST_FRAMES).round().astype(int))
     losses = np.column_stack([np.arange(len(history)), model.loss_curve_])
@@ -98,39 +98,48 @@ def instance_bars(values: Array, title: str, most: int = 60) -> Spec:
 
 
 def stages_figure(stages: Stages) -> Spec:
-    """MIL-GCC's five stages for one bag, all on the same projection."""
+    """MIL-GCC's five stages for one bag: two on a projection, then three with the nodes on a ring."""
     both = project_instances(np.vstack([stages.instances, stages.nodes]))
     instances, nodes = both[: len(stages.instances)], both[len(stages.instances) :]
     shown, kept = style.thinned(len(instances), 500), stages.kept
 
+    # Projected, similar nodes lie on top of each other, and those are just the ones that are joined.
+    turns = np.arctan2(*(nodes - nodes.mean(axis=0)).T).argsort().argsort() * 2 * np.pi / len(nodes)
+    ring = np.column_stack([np.sin(turns), np.cos(turns)])
+
     def edges(adjacency: Array) -> Spec:
         pairs = np.argwhere(np.triu(adjacency))
-        return lines(nodes[pairs[style.thinned(len(pairs), 400)]], faded(GREY, 0.4))
+        return lines(ring[pairs[style.thinned(len(pairs), 400)]], faded(GREY, 0.4))
 
     hovers = np.array(
         [f"node {at + 1}<br>importance {value:.2f}" for at, value in enumerate(stages.importance)]
     )
     plain = dict(color=style.BLUE, size=9, symbol="square")
     rank = stages.importance.argsort().argsort() / max(len(nodes) - 1, 1)
-    weighted = plain | dict(color=stages.importance, colorscale=style.SEQUENTIAL, size=6 + 10 * rank)
+    weighted = plain | dict(size=4 + 14 * rank)
     members = lines(np.stack([instances[shown], nodes[stages.node_of[shown]]], axis=1), faded(GREY, 0.4))
     panels = {
         f"1. {len(instances):,} instances": [points(instances[shown], marker=dict(color=GREY, size=6))],
         f"2. {len(nodes)} super-instances": [members, points(nodes, hovers, marker=plain)],
         f"3. graph, {stages.adjacency.sum() // 2} edges": [
             edges(stages.adjacency),
-            points(nodes, hovers, marker=plain),
+            points(ring, hovers, marker=plain),
         ],
-        "4. importance (size)": [points(nodes, hovers, marker=weighted)],
+        "4. importance (size)": [points(ring, hovers, marker=weighted)],
         f"5. {kept.sum()} nodes kept": [
             edges(stages.adjacency & kept & kept[:, None]),
-            points(nodes[~kept], hovers[~kept], marker=dict(color=GREY, size=6, symbol="x")),
-            points(nodes[kept], hovers[kept], marker=plain | dict(color=style.RED)),
+            points(ring[~kept], hovers[~kept], marker=dict(color=GREY, size=6, symbol="x")),
+            points(ring[kept], hovers[kept], marker=plain | dict(color=style.RED)),
         ],
     }
     layout: Spec = {}
     for panel in range(len(panels)):
-        layout |= style.plane(("component 1", "component 2"), both, panel, len(panels))
+        layout |= style.plane(
+            ("component 1" if panel < 2 else "nodes on a ring", "component 2"),
+            both if panel < 2 else 1.1 * ring,
+            panel,
+            len(panels),
+        )
     return style.figure(
         [trace | on_panel(panel) for panel, traces in enumerate(panels.values()) for trace in traces],
         style.thinning_note(len(shown), len(instances), "instances"),

@@ -60,15 +60,6 @@ def animation(
         entries = [dict(label=label, method="animate", args=args) for label, args in actions.items()]
         return [dict(type="buttons", buttons=entries, **look, **place)]
 
-    def frame(name: str, step: int, left_out: Sequence[int] = ()) -> Spec:
-        places = [place for place in range(len(moving[step])) if place not in left_out]
-        # The slider follows only the frames that it names.
-        changes = dict(updatemenus=buttons(step)) | ({"sliders[0].active": step} if left_out else {})
-        data = [moving[step][place] for place in places]
-        return dict(name=name, data=data, traces=[len(still) + place for place in places], layout=changes)
-
-    frames = [frame(str(step), step) for step in range(count)]
-    frames += [frame(f"{step} light", step, heavy) for step in range(2, count, 2) if heavy]
     slider = dict(
         active=opening,
         steps=[dict(label=str(step), method="animate", args=jump(step)) for step in range(count)],
@@ -81,6 +72,18 @@ def animation(
         minorticklen=4,
         y=0,
     )
+
+    def frame(name: str, step: int, left_out: Sequence[int] = ()) -> Spec:
+        places = [place for place in range(len(moving[step])) if place not in left_out]
+        # The slider follows only the frames that it names.
+        changes = dict(updatemenus=buttons(step)) | (
+            dict(sliders=[slider | dict(active=step)]) if left_out else {}
+        )
+        data = [moving[step][place] for place in places]
+        return dict(name=name, data=data, traces=[len(still) + place for place in places], layout=changes)
+
+    frames = [frame(str(step), step) for step in range(count)]
+    frames += [frame(f"{step} light", step, heavy) for step in range(2, count, 2) if heavy]
     hidden = dict(visible=False, fixedrange=True, range=[0, 1])
     layout |= axes(_CAPTION_PANEL, hidden | dict(domain=[0, 0.01]), hidden | dict(domain=[0.99, 1]))
     layout |= dict(sliders=[slider], updatemenus=buttons(opening), margin=fixed_margins(left, bottom=88))

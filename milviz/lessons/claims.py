@@ -67,6 +67,9 @@ MEASURES: dict[str, Callable[[_Case], float]] = {
     "distance": lambda case: milviz.distance_matrix(case.bags, case["scaling"], case["distance"])[
         case["a"], case["b"]
     ],
+    "largest distance": lambda case: milviz.distance_matrix(
+        case.bags, case["scaling"], case["distance"]
+    ).max(),
     "cost": lambda case: case.bamic().inertia_,
     "purity": lambda case: milviz.purity(case.bags.labels, case.bamic().labels_),
     "mean purity": lambda case: case.curves([case["k"]])["purity"][0],

@@ -42,10 +42,10 @@ def _standardised(learner: Any) -> Any:
 
 
 _GAMMA = Parameter(
-    "Kernel width",
+    "Gamma",
     ("scale", 0.001, 0.01, 0.1, 1),
     "scale",
-    "The RBF kernel's gamma. 'scale' derives it from the training table; higher is more local.",
+    "How local the RBF kernel is. 'scale' derives it from the training table.",
 )
 _TREES = Parameter("Trees", (25, 50, 100, 200, 400), 100, "More trees are steadier and slower.")
 

@@ -1,5 +1,6 @@
 """Widgets whose values live in the settings table. Each needs a help line."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
@@ -18,20 +19,28 @@ _MOST_LISTED = 10_000
 def _bind(
     key: str, value: Any, default: Any, shape: Any, after: Callable[[], None] | None = None
 ) -> dict[str, Any]:
-    """The widget arguments that show `value` and store a change. A new `shape` makes a new widget."""
-    widget = f"{key}-{hash(shape):x}"
+    """The arguments that make a widget store its changes. The caller gives it `value` as its initial value.
+
+    A new `shape`, or a value set from elsewhere, makes a new widget. Setting an old one's state would not
+    do: that is sent once, and a widget in a closed popover misses it.
+    """
     settings.note_used(key, value)
-    # Only when it differs: sending the value back on every run would snap a slider out of the user's hand.
-    if widget not in st.session_state or st.session_state[widget] != value:
-        st.session_state[widget] = value
+    versions = st.session_state.setdefault("widget_versions", Counter())
+    shown = st.session_state.get(f"{key}-{hash(shape):x}-{versions[key]}", value)
+    versions[key] += not _same(shown, value)
+    widget = f"{key}-{hash(shape):x}-{versions[key]}"
 
     def store() -> None:
         chosen = st.session_state[widget]
-        settings.put(**{key: None if chosen == default else chosen})
+        settings.put(**{key: None if _same(chosen, default) else chosen})
         if after:
             after()
 
     return dict(key=widget, on_change=store)
+
+
+def _same(one: Any, other: Any) -> bool:
+    return set(one) == set(other) if isinstance(one, list) else one == other
 
 
 def _labels(options: Iterable[Value] | Mapping[Value, str]) -> dict[Value, str]:
@@ -55,9 +64,12 @@ def choice(
     value = {as_text(option): option for option in labels}.get(settings.get(key, fallback), fallback)
     more |= _bind(key, value, fallback, tuple(labels.items()), after)
     widgets: dict[str, Any] = dict(menu=st.selectbox, buttons=st.segmented_control, slider=st.select_slider)
-    if look == "buttons":
-        more["required"] = True
-    widgets[look](label, list(labels), format_func=labels.get, help=help, **more)
+    initial: dict[str, dict[str, Any]] = dict(
+        menu=dict(index=list(labels).index(value)),
+        buttons=dict(default=value, required=True),
+        slider=dict(value=value),
+    )
+    widgets[look](label, list(labels), format_func=labels.get, help=help, **initial[look], **more)
     return value
 
 
@@ -76,7 +88,7 @@ def several(
     fallback = [option for option in labels if option in default]
     wanted = settings.get(key, fallback).split(",")
     value = [option for option in labels if as_text(option) in wanted]
-    more |= _bind(key, value, fallback, tuple(labels.items()))
+    more |= _bind(key, value, fallback, tuple(labels.items())) | dict(default=value)
     if look == "menu":
         st.multiselect(label, list(labels), format_func=labels.__getitem__, help=help, **more)
     else:
@@ -109,19 +121,19 @@ def number(
     value = stored_number(key, low, high, default)
     if low < high:
         widget: Any = st.number_input if typed else st.slider
-        widget(label, low, high, help=help, **_bind(key, value, default, (low, high)), **more)
+        widget(label, low, high, value, help=help, **_bind(key, value, default, (low, high)), **more)
     return value
 
 
 def switch(key: str, label: str, default: bool = False, *, help: str) -> bool:
     value = settings.get(key, default) == "1"
-    st.toggle(label, help=help, **_bind(key, value, default, None))
+    st.toggle(label, value, help=help, **_bind(key, value, default, None))
     return value
 
 
 def text(key: str, label: str, default: str = "", *, help: str, **more: Any) -> str:
     value = settings.get(key, default)
-    st.text_input(label, help=help, **_bind(key, value, default, None), **more)
+    st.text_input(label, value, help=help, **_bind(key, value, default, None), **more)
     return value
 
 

@@ -1,15 +1,20 @@
 """What must be settled before a page computes on a dataset: missing cells, too many bags, hours of work."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+import milviz
 from milviz.bags import Bags
 from milviz.errors import InputError
+from milviz.runtime.cache import remember
 from milviz.ui import controls, display, settings
 from milviz.ui.datasets import Dataset
 from milviz.ui.view import View
+
+if TYPE_CHECKING:
+    from milviz.checkup import Finding
 
 # The three float32 matrices of this many bags take 770 MB.
 MOST_BAGS = 8000
@@ -20,12 +25,17 @@ _SUPER_INSTANCES = (5, 10, 20, 50, 100)
 
 def reduced(view: View) -> View:
     """The view after the subsample and the summary that the visitor has asked for."""
-    dataset = _subsampled(view.dataset)
-    if n := controls.stored_number("summarise", 0, 1000, 0):
-        settings.note_used("summarise", n)
-        caution = f"Approximate: each bag is summarised by at most {n} super-instances."
-        dataset = dataset.derived("summarise_bags", "approximate", caution, n=n)
+    dataset = summarised(_subsampled(view.dataset))
     return replace(view, dataset=dataset, k=min(view.k, len(dataset.bags)))
+
+
+def summarised(dataset: Dataset) -> Dataset:
+    """Test bags and new bags pass through here too, so that they are like the training bags."""
+    if not (n := controls.stored_number("summarise", 0, 1000, 0)):
+        return dataset
+    settings.note_used("summarise", n)
+    caution = f"Approximate: each bag is summarised by at most {n} super-instances."
+    return dataset.derived("summarise_bags", "approximate", caution, n=n)
 
 
 def _subsampled(dataset: Dataset) -> Dataset:
@@ -70,7 +80,16 @@ def passable(view: View) -> bool:
     return False
 
 
+def findings(bags: Bags) -> "list[Finding]":
+    return remember(("check-up", bags.fingerprint), lambda: milviz.check_up(bags))
+
+
 def caution(view: View) -> None:
+    """Say what is amiss with the data, or approximate, on every page that computes on it."""
+    if view.dataset.key.startswith("file:"):
+        for finding in findings(view.bags):
+            if finding.serious:
+                display.notice(f"{finding.text} See the Data page.", "warning")
     if view.dataset.caution:
         with st.container(horizontal=True, vertical_alignment="center"):
             display.notice(view.dataset.caution, "warning")

@@ -37,6 +37,7 @@ class Held:
     source: Source | None = None  # None for a sample with a remedy applied
     reading: Reading | None = None
     keywords: dict[str, Any] = field(default_factory=dict)
+    remedies: tuple[Remedy, ...] = ()
 
     @property
     def key(self) -> str:
@@ -46,7 +47,7 @@ class Held:
     def remedied(self, remedy: Remedy) -> Self:
         line = "bags = " + call(f"milviz.{remedy.function}", Code("bags"), **remedy.kwargs)
         bags = getattr(milviz, remedy.function)(self.bags, **remedy.kwargs)
-        return replace(self, bags=bags, code=(*self.code, line))
+        return replace(self, bags=bags, code=(*self.code, line), remedies=(*self.remedies, remedy))
 
 
 def read(source: Source, keywords: dict[str, Any], name: str | None = None) -> Held:

@@ -44,16 +44,17 @@ def show(page: str) -> None:
                     choice,
                     key=f"guess-{place}",
                     width="stretch",
-                    help="A guess costs nothing.",
                     on_click=_guess,
                     args=(name, number, place),
                 )
         else:
             from milviz.lessons.claims import answer  # it needs the slow libraries
 
+            st.markdown(f"**{step.question}**")
             right = step.choices[guess[2]] == step.correct
             display.notice(
-                "Right." if right else f"Not quite: {step.correct}.", "info" if right else "warning"
+                "Right." if right else f"Not quite. The answer is: {step.correct}.",
+                "info" if right else "warning",
             )
             st.markdown(answer(step))
             if number + 1 < len(lesson.steps):

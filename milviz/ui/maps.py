@@ -58,8 +58,8 @@ def coordinates(view: View, method: str) -> tuple[Array, str, str]:
     if not future.done() or future.cancelled():
         with st.sidebar:
             _rerun_when_done(future)
-        reason = "is computed" if compiled else "starts up (up to a minute, the first time)"
-        return mds(view), "MDS", f"This is MDS, while UMAP {reason}. The map will switch by itself."
+        reason = "is computed" if compiled else "starts (up to a minute)"
+        return mds(view), "MDS", f"This is MDS, while UMAP {reason}; it will switch."
     if future.exception():
         return mds(view), "MDS", "This is MDS: UMAP could not lay out these bags. Try other parameters."
     return future.result(), "UMAP", ""

@@ -67,7 +67,7 @@ class Editor:
         """The corners of the clickable space: the pair's extent, with room for an outlier."""
         both = np.vstack([self.bags[bag] for bag in self.pair])
         middle = (both.min(axis=0) + both.max(axis=0)) / 2
-        reach = max(np.ptp(both, axis=0).max() / 2 + 1, 4) * np.array([1.2, 1])
+        reach = max(np.ptp(both, axis=0).max() / 2 + 0.7, 3) * np.array([1.25, 1])
         return np.array([middle - reach, middle + reach]).clip(-_REACH, _REACH)
 
     @property

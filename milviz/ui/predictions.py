@@ -18,10 +18,12 @@ from milviz.figures.scores import effects_figure
 from milviz.figures.style import Spec
 from milviz.readers import open_files
 from milviz.scripts import Code, call, script, source
-from milviz.ui import controls, datasets, display, history, maps, settings
+from milviz.ui import controls, datasets, display, gates, history, maps, settings
 from milviz.ui.held import Source, read
 from milviz.ui.scoring import Setup
 from milviz.ui.view import View
+
+_MOST_RINGS = 100
 
 
 def feature_table(view: View, model: Any) -> Spec:
@@ -51,7 +53,13 @@ def error_map(view: View, setup: Setup, result: Evaluation) -> Spec:
         spec = bag_map(view.bags, xy, "MDS", style.shaded(errors, "absolute error"))
     else:
         wrong = np.flatnonzero(errors > 0)
-        spec = bag_map(view.bags, xy, "MDS", ringed={f"predicted wrongly ({len(wrong)})": wrong})
+        if len(wrong) <= _MOST_RINGS:
+            spec = bag_map(view.bags, xy, "MDS", ringed={f"predicted wrongly ({len(wrong)})": wrong})
+        else:
+            shades = style.shaded(
+                errors, "share predicted wrongly", colorscale=[[0, "#B9C2CE"], [1, style.RED]]
+            )
+            spec = bag_map(view.bags, xy, "MDS", shades)
 
     def explain(points: list[dict[str, Any]]) -> None:
         for bag in display.picked_numbers(points):
@@ -73,11 +81,9 @@ def why(view: View, setup: Setup, model: Any, result: Evaluation) -> tuple[list[
         training = view.bags.subset(splits[fold][0])
         fitted = fit_copy(model, training)
         found = milviz.explain(fitted, training, target, index)
-        score = "" if result.task == "regression" else f", with a score of {found.score:.3g}"
-        display.notice(
-            f"Predicted {settings.as_text(found.predicted)}{score}, by a model that never saw this "
-            "bag. An effect is how much the score would fall were that medoid at its usual distance."
-        )
+        edge = "0 is undecided" if hasattr(fitted, "decision_function") else "a probability"
+        score = "" if result.task == "regression" else f", with a score of {found.score:.3g} ({edge})"
+        st.text(f"Predicted {settings.as_text(found.predicted)}{score}, by a model that never saw this bag.")
     if target.positions is not None and target.positions.shape[1] >= 2:
         xy, names = target.positions[target.rows(index), :2], ("position 1", "position 2")
     else:
@@ -89,10 +95,13 @@ def why(view: View, setup: Setup, model: Any, result: Evaluation) -> tuple[list[
     )
     left, right = st.columns(2)
     with left:
-        medoids = display.chart(effects_figure(found.medoids), "Medoids that mattered", height=340)
+        medoids = display.chart(effects_figure(found.medoids), "Medoids that mattered", height=320)
     with right:
         spec = instance_map(xy, names, look, values=found.instance_effects)
-        instances_figure = display.chart(spec, "Instances that mattered", height=340)
+        instances_figure = display.chart(spec, "Instances that mattered", height=320)
+    display.notice(
+        "An effect is how much the score would fall were that medoid at its usual distance.", "quiet"
+    )
     display.table(found.medoids, "medoid-effects", height=220)
     separate = isinstance(setup.protocol, Bags)
     code = [
@@ -110,6 +119,7 @@ def predict_new(view: View, model: Any) -> None:
     with right:
         hint = "For a file whose roles need setting: open it on the Data page first."
         key = controls.choice("new", "Or a dataset that is open", {"": "–"} | datasets.titles(), help=hint)
+    other = datasets.find(key) if key else None
     if uploads:
         files = tuple((upload.name, upload.getvalue()) for upload in uploads)
         held = read(Source(open_files(files), files), {})
@@ -117,15 +127,24 @@ def predict_new(view: View, model: Any) -> None:
             raise InputError(
                 f"{held.name} can be read in two ways. Open it on the Data page, then choose it here."
             )
-        new, code = held.bags, held.code
-        if new.notes:
-            display.notice(" ".join(new.notes), "quiet")
-    elif key and (other := datasets.find(key)):
-        new, code = other.bags, other.code
-    else:
+        other = datasets.Dataset(held.key, held.name, "", held.bags, held.code)
+        if held.bags.notes:
+            display.notice(" ".join(held.bags.notes), "quiet")
+    if other is None:
         display.notice("The model above is fitted on all your labelled bags, then applied to the new ones.")
         return
-    display.table(milviz.predict_bags(model, view.bags, new), "predictions", height=300)
+    other = gates.summarised(other)
+    display.table(milviz.predict_bags(model, view.bags, other.bags), "predictions", height=300)
+    if not view.bags.quantities:
+        kind = (
+            "decision values, not probabilities" if hasattr(model, "decision_function") else "probabilities"
+        )
+        display.notice(f"The scores are {kind}; the highest wins.", "quiet")
     last = call("milviz.predict_bags", Code("model"), Code("bags"), Code("new"))
-    lines = (*view.dataset.code, *datasets.renamed(code, "new"), f"model = {source(model)}", f"print({last})")
+    lines = (
+        *view.dataset.code,
+        *datasets.renamed(other.code, "new"),
+        f"model = {source(model)}",
+        f"print({last})",
+    )
     history.copy_as_python(script(*lines))

@@ -5,6 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from milviz.cluster.quality import MUSK1_BANDS
+from milviz.errors import InputError
 from milviz.ui import settings
 
 _COLUMNS = list(MUSK1_BANDS.columns)
@@ -20,6 +21,15 @@ def _stored() -> pd.DataFrame:
     )
 
 
+def require_sensible(bands: pd.DataFrame, n_bags: int) -> None:
+    if not bands["k"].between(1, n_bags).all():
+        raise InputError(f"Each row of your reference values, under More, needs a k from 1 to {n_bags}.")
+    if (bands["purity"] > 1).any() or (bands < 0).any(axis=None):
+        raise InputError(
+            "In your reference values, under More, purity must be from 0 to 1 and nothing negative."
+        )
+
+
 def edit() -> pd.DataFrame | None:
     """A table to type reference values into; returns the usable rows, if there are any."""
     with st.form("reference", border=False):
@@ -32,8 +42,8 @@ def edit() -> pd.DataFrame | None:
     if not settings.get("bands"):
         return None
     settings.note_used("bands", settings.get("bands"))
-    bands = _stored().dropna(subset="k").dropna(subset=["purity", "entropy"], how="all")
-    bands = bands.fillna({"purity_sd": 0, "entropy_sd": 0}).astype({"k": int}).drop_duplicates("k")
+    bands = _stored().dropna(subset=["purity", "entropy"], how="all")
+    bands = bands.fillna({"k": 0, "purity_sd": 0, "entropy_sd": 0}).astype({"k": int}).drop_duplicates("k")
     return bands if len(bands) else None
 
 

@@ -15,7 +15,7 @@ from milviz.evaluate.results import Evaluation
 from milviz.figures.scores import format_score
 from milviz.runtime.cache import remember
 from milviz.scripts import source
-from milviz.ui import controls, datasets, display, settings
+from milviz.ui import controls, datasets, display, gates, settings
 from milviz.ui.jobs import Job, Work
 from milviz.ui.view import View
 from milviz.ui.visitor import visitor
@@ -62,11 +62,16 @@ def protocol_controls(view: View) -> Setup:
         if kind != "test":
             return _cross_validation(view, kind)
         others = datasets.titles()
-        usual = (
-            "musk2" if view.dataset.key == "musk1" else next(key for key in others if key != view.dataset.key)
-        )
+        alike = [
+            key
+            for key in others
+            if key != view.dataset.key
+            and (found := datasets.find(key))
+            and found.bags.feature_names == view.bags.feature_names
+        ]
+        usual, others = next(iter(alike), ""), {"": "–"} | others
         wanted = settings.get("test", usual)
-        test = datasets.find(wanted)
+        test = datasets.find(wanted) if wanted else None
         others |= {} if wanted in others else {wanted: test.title if test else "(not loaded)"}
         controls.choice("test", "Test bags", others, usual, help="Upload a test file on the Data page first.")
         count = len(test.bags) if test else 1
@@ -74,7 +79,8 @@ def protocol_controls(view: View) -> Setup:
             "first", "Only the first", 1, count, count, typed=True, help="How many test bags."
         )
     if test is None:
-        raise InputError(datasets.missing_text(wanted))
+        raise InputError(datasets.missing_text(wanted) if wanted else "Choose the test bags under Protocol.")
+    test = gates.summarised(test)
     bags = test.bags if first == count else test.bags.subset(np.arange(first))
     code = datasets.renamed(test.code, "protocol")
     code += [f"protocol = protocol.subset(range({first}))"] * (first < count)

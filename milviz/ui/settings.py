@@ -15,7 +15,7 @@ PER_DATASET = (
     *("bag", "a", "b", "picks", "edits", "why", "subsample", "summarise", "ks", "bands", "test", "first"),
     *("toy_bags", "toy_size", "toy_share", "toy_noise", "toy_draw"),
 )
-_ECHO_SECONDS = 3
+_ECHO_SECONDS = 1.5
 
 
 def table() -> dict[str, str]:
@@ -62,7 +62,8 @@ def note_used(key: str, value: Any) -> None:
 
 
 def used() -> dict[str, str]:
-    return dict(st.session_state["settings_used"])
+    used = st.session_state["settings_used"].items()
+    return {key: value for key, value in used if key != "image" and (value or key in table())}
 
 
 def put(**values: Any) -> None:

@@ -1,6 +1,7 @@
 """UMAP runs in a process of its own: its first compile would hold the server's GIL for most of a minute."""
 
 import os
+import signal
 import threading
 import time
 from collections import OrderedDict
@@ -18,6 +19,7 @@ _latest: dict[Hashable, Future] = {}
 
 
 def _prepare_worker(server: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then calls `stop`
     if hasattr(os, "nice"):
         os.nice(10)
 
@@ -50,6 +52,13 @@ def start() -> bool:
     """Start the worker if need be; returns whether it has compiled."""
     with _lock:
         return _worker()[1].done()
+
+
+def stop() -> None:
+    """End the worker now; Python would otherwise wait for its compile before exiting."""
+    with _lock:
+        if _worker.cache_info().currsize:
+            _worker()[0].shutdown(kill_workers=True)
 
 
 def request(key: Hashable, asker: Hashable, arguments: Callable[[], tuple[Any, ...]]) -> Future:

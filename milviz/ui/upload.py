@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from milviz.errors import InputError
 from milviz.figures import style
 from milviz.options import DISTANCES
 from milviz.readers import ENCODINGS, ROLES, open_files, with_role
-from milviz.runtime.cache import remember
 from milviz.ui import controls, datasets, display, settings
 from milviz.ui.held import Held, Source, read
 from milviz.ui.view import View
@@ -66,7 +66,12 @@ def _reread(held: Held, keywords: dict[str, Any]) -> None:
         source = held.source
         if keywords.get("encoding") != held.keywords.get("encoding"):
             source = source.reopened(keywords["encoding"])
-        return read(source, keywords, held.name)
+        fresh = read(source, keywords, held.name)
+        # Remedies name features, so they carry over as long as those are the same.
+        if fresh.bags and held.reading and held.reading.bags:
+            same = fresh.bags.feature_names == held.reading.bags.feature_names
+            return reduce(Held.remedied, held.remedies if same else (), fresh)
+        return fresh
 
     _attempt(again)
 
@@ -121,8 +126,9 @@ def reading(held: Held) -> None:
 def _roles(held: Held) -> None:
     assert held.reading is not None
     columns, key = held.reading.columns, _key(f"roles-{held.name}-{held.bags is None}")
+    asked = list(held.reading.question.options.values()) if held.reading.question else []
     # What is not a plain feature comes first: it is what there is to check.
-    listed = sorted(columns, key=lambda column: column.role == "feature")
+    listed = sorted(columns, key=lambda column: (column.name not in asked, column.role == "feature"))
     rows = [(column.name, column.role, column.reason, ", ".join(column.preview)) for column in listed]
 
     def edited() -> None:
@@ -134,22 +140,20 @@ def _roles(held: Held) -> None:
     role = st.column_config.SelectboxColumn(
         options=ROLES, required=True, help="Double-click a role to change it."
     )
+    table = pd.DataFrame(rows, columns=["column or array", "role", "why", "first values"])
     st.data_editor(
-        pd.DataFrame(rows, columns=["column or array", "role", "why", "first values"]),
+        table,
         column_config={"role": role},
         disabled=["column or array", "why", "first values"],
         hide_index=True,
+        placeholder="–",
         height=min(260, 38 + 34 * len(rows)),
         key=key,
         on_change=edited,
     )
-    display.notice(
-        "Double-click a role to change it. The file is then read again, without any remedies.", "quiet"
-    )
+    display.notice("Double-click a role to change it. A change to the features undoes any remedies.", "quiet")
 
-
-def findings(view: View) -> list[Finding]:
-    return remember(("check-up", view.bags.fingerprint), lambda: milviz.check_up(view.bags))
+    display.download_table(table, "roles", "CSV", type="tertiary", key=f"download-{key}")
 
 
 def show_findings(view: View, found: list[Finding]) -> None:

@@ -25,6 +25,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     """Compile the kernels while the browser is still opening."""
     threading.Thread(target=_compile_kernels, daemon=True).start()
     yield
+    umap_worker.stop()
 
 
 def _compile_kernels() -> None:

@@ -1,0 +1,35 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import milviz
+from milviz.lessons import claims, load_lessons
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "name", ["README.md", *(f"docs/{page}.md" for page in ("python", "scoring", "rpcl"))]
+)
+def test_the_examples_run(name):
+    scope = {}
+    exec("".join(blocks(name, "python")), scope)
+    assert scope["milviz"] is milviz
+
+
+def test_the_example_lesson_holds(tmp_path, monkeypatch):
+    (tmp_path / "example.toml").write_text(blocks("docs/teaching.md", "toml")[0])
+    monkeypatch.setenv("MILVIZ_LESSONS", str(tmp_path))
+    step = load_lessons()[0]["example"].steps[0]
+    assert claims.measure(step, "after") <= step.claims["after"].high
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
