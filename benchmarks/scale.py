@@ -85,7 +85,7 @@ def page_rows(browser: Browser, folder: Path) -> Iterator[Row]:
         times = []
         for size in (1, 10):
             (folder / "bags.npz").write_bytes(milviz.to_npz(make(size)))
-            with serve((*_MILVIZ, "bags.npz"), folder) as server:
+            with serve((*_MILVIZ, str(folder / "bags.npz"))) as server:
                 open_page(browser, f"{server.url}/map?data=musk1", "text=UMAP keeps").context.close()
                 times.append([first_chart(browser, f"{server.url}/{page}?points=bags") for page in PAGES])
         cells = (f"{page or 'data'} {a:.1f} → {b:.1f}" for page, a, b in zip(PAGES, *times, strict=True))
@@ -99,7 +99,7 @@ def large_rows(browser: Browser, folder: Path) -> Iterator[Row]:
     yield "5,000 bags, 120,000 × 166: distances against their product", measured, "≤ 2 ×", ours <= 2 * limit
     (folder / "large.npz").write_bytes(milviz.to_npz(bags))
     memory, done = [], threading.Event()
-    with serve((*_MILVIZ, "large.npz"), folder) as server:
+    with serve((*_MILVIZ, str(folder / "large.npz"))) as server:
 
         def sample() -> None:
             while not done.wait(0.05):
@@ -127,7 +127,7 @@ def slide_rows(browser: Browser, folder: Path) -> Iterator[Row]:
     for slide in range(200):
         np.save(slides / f"s{slide}.npy", random.standard_normal((2000, 512), np.float32) + slide % 2 * 0.1)
     (slides / "labels.csv").write_text("slide_id,label\n" + "".join(f"s{at},{at % 2}\n" for at in range(200)))
-    with serve((*_MILVIZ, "slides"), folder) as server:
+    with serve((*_MILVIZ, str(folder / "slides"))) as server:
         page = open_page(browser, f"{server.url}/bamic", "text=Summarise (approximate)")
         estimate, start = (
             page.locator(".notice.warning").inner_text().split("about ")[1].split(",")[0],

@@ -40,7 +40,8 @@ def block_distances(pair: BlockPair, left: Array, right: Array, diagonal: bool) 
             left[rows], right[columns], *norms,
             1 / pair.unit, to_right, to_left, tile.view(np.int32), *scratch,
         )  # fmt: skip
-    _summarise(to_right, to_left, left_offsets, right_offsets, diagonal, pair.unit, out)
+    sums = np.empty(out.shape[2]), *np.empty((3, len(right)), np.float32)
+    _summarise(to_right, to_left, left_offsets, right_offsets, diagonal, pair.unit, out, *sums)
     return out
 
 
@@ -142,11 +143,9 @@ def _reduce_tile(
 @njit(nogil=True, cache=True, fastmath={"nnan", "nsz"}, error_model="numpy")
 def _summarise(
     to_right: Array, to_left: Array, left_offsets: Array, right_offsets: Array,
-    diagonal: bool, unit: float, out: Array,
+    diagonal: bool, unit: float, out: Array, total: Array, longest: Array, shortest: Array, lengths: Array,
 ) -> None:  # fmt: skip
     count = len(right_offsets) - 1
-    total, longest, shortest = np.empty(count), np.empty(count, np.float32), np.empty(count, np.float32)
-    lengths = np.empty(to_left.shape[1], np.float32)
     for a in range(len(left_offsets) - 1):
         first_bag, size = uint64(a + 1 if diagonal else 0), left_offsets[a + 1] - left_offsets[a]
         for b in range(count):

@@ -67,7 +67,9 @@ def run_from(matrix: Array, starts: Array) -> Runs:
 
     def work(at: int) -> None:
         part = slice(at, at + size)
-        _converge(matrix, runs.medoids[part], runs.labels[part], runs.costs[part])
+        _converge(
+            matrix, runs.medoids[part], runs.labels[part], runs.costs[part], np.zeros(starts.shape[1], bool)
+        )
 
     run_all(work, range(0, len(starts), size), "Clustering")
     return runs
@@ -144,15 +146,17 @@ def _assign(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
 @njit(nogil=True, cache=True)
 def _update(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
     """Move each changed cluster's medoid to its most central member, and count the medoids that moved."""
-    ends = np.zeros(len(medoids) + 1, np.uint64)
-    for label in labels:
-        ends[label + 1] += 1
+    ends = np.empty(len(medoids) + 1, np.uint64)  # np.zeros would add to the first launch's compile
+    for cluster in range(len(ends)):
+        ends[cluster] = 0
+    for bag in range(len(labels)):
+        ends[labels[bag] + 1] += 1
     for cluster in range(len(medoids)):
         ends[cluster + 1] += ends[cluster]
-    members, sums = np.empty(len(labels), np.uint32), np.zeros(len(labels))
-    for bag, label in enumerate(labels):
-        members[ends[label]] = bag
-        ends[label] += 1
+    members, sums = np.empty(len(labels), np.uint32), np.empty(len(labels))
+    for bag in range(len(labels)):
+        members[ends[labels[bag]]] = bag
+        ends[labels[bag]] += 1
     moved, first = 0, ends[0] - ends[0]  # unsigned, which spares numba's checks for negative indices
     for cluster in range(len(medoids)):
         if stale[cluster]:
@@ -175,8 +179,7 @@ def _update(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
 
 
 @njit(nogil=True, cache=True)
-def _converge(matrix: Array, medoids: Array, labels: Array, costs: Array) -> None:
-    stale = np.zeros(medoids.shape[1], np.bool_)
+def _converge(matrix: Array, medoids: Array, labels: Array, costs: Array, stale: Array) -> None:
     for run in range(len(medoids)):
         for bag in range(len(matrix)):
             labels[run, bag] = -1

@@ -4,40 +4,52 @@ import ctypes
 import gc
 import importlib
 import platform
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
+from pathlib import Path
 
 import streamlit as st
 
 import milviz
 from milviz.ui import umap_worker
 
+_PACKAGE = Path(milviz.__file__).parent
 # One thread at a time: the libraries' import cycles break when two threads race.
 _importing = threading.Lock()
 _imported = threading.Event()
+_compiled = threading.Event()
+_compiled.set()  # until the server starts a compile
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    """Compile the kernels while the browser is still opening."""
-    threading.Thread(target=_compile_kernels, daemon=True).start()
+    """On the first launch, compile the kernels while the browser is still opening."""
+    if not any(_PACKAGE.glob("__pycache__/reduction.*.nbi")):
+        _compiled.clear()
+        threading.Thread(target=_compile_kernels, daemon=True).start()
     yield
     umap_worker.stop()
 
 
 def _compile_kernels() -> None:
-    with _importing:
-        cluster = milviz.cluster_runs
-    cluster(milviz.load_sample("outlier"), 2, init="partition")
+    """In another process, beside the imports: both hold the GIL. numba's cache hands the result over."""
+    code = "import milviz; milviz.cluster_runs(milviz.load_sample('outlier'), 2)"
+    try:
+        subprocess.run([sys.executable, "-c", code], cwd=_PACKAGE.parent, check=False)
+    finally:
+        _compiled.set()
 
 
 def load_libraries() -> None:
-    if not _imported.is_set():
+    if not (_imported.is_set() and _compiled.is_set()):
         with st.spinner("Starting up…"):
             _import_all()
+            _compiled.wait()
 
 
 def _import_all() -> None:
@@ -56,6 +68,8 @@ def prepare_the_rest() -> None:
 
     def prepare() -> None:
         _import_all()
+        _compiled.wait()
+        milviz.quality_curves(milviz.load_sample("outlier"), [2], n_init=1)  # loads every page's kernels
         umap_worker.start()
         _release_memory_forever()
 
