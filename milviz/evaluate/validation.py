@@ -78,6 +78,7 @@ def evaluations(
                 model = fit_copy(estimator, training, y, checked=index > 0)
                 predicted, scores = _predict(model, held_out, bags.classes if scored else np.array([]))
             seconds, chosen = time.perf_counter() - start, getattr(model, "best_params_", None)
+            del model  # it holds this fold's training bags, which would outlive the fold
             fold = FoldResult(test, len(train), predicted, scores, seconds, chosen)
             results[name] = replace(results[name], folds=(*results[name].folds, fold))
             yield name, results[name]
