@@ -276,6 +276,16 @@ def test_tuning_stops_goes_on_across_pages_and_opens_a_cell(visit):
     expect(page.locator(".figures b").first).to_have_text(score)
 
 
+def test_the_sidebar_shows_the_settings_that_a_lesson_sets(visit):
+    page = visit("lessons", wait_for=".figures")
+    page.get_by_role("button", name="Start").locator("visible=true").nth(1).click()
+    expect(page.locator(".st-key-formula-current")).to_contain_text("maximal")
+    settle(page)
+    expect(page.get_by_role("radio", name="maximal")).to_be_checked()
+    page.get_by_role("radio", name="average").click()
+    expect(page.locator(".st-key-formula-current")).to_contain_text("average")
+
+
 def test_a_lesson_asks_before_it_tells_and_the_history_restores(visit):
     page = visit("lessons", wait_for=".figures")
     page.get_by_role("button", name="Start").first.click()

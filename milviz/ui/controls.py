@@ -1,6 +1,5 @@
 """Widgets whose values live in the settings table. Each needs a help line."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
@@ -25,13 +24,16 @@ def _bind(
     do: that is sent once, and a widget in a closed popover misses it.
     """
     settings.note_used(key, value)
-    versions = st.session_state.setdefault("widget_versions", Counter())
-    shown = st.session_state.get(f"{key}-{hash(shape):x}-{versions[key]}", value)
-    versions[key] += not _same(shown, value)
-    widget = f"{key}-{hash(shape):x}-{versions[key]}"
+    # Kept here because a page switch drops the widgets' own state, while the browser goes on showing it.
+    on_screen = st.session_state.setdefault("on_screen", {})
+    version, last_shape, shown = on_screen.get(key, (0, hash(shape), value))
+    version += last_shape != hash(shape) or not _same(shown, value)
+    on_screen[key] = (version, hash(shape), value)
+    widget = f"{key}-{version}"
 
     def store() -> None:
         chosen = st.session_state[widget]
+        on_screen[key] = (version, hash(shape), chosen)
         settings.put(**{key: None if _same(chosen, default) else chosen})
         if after:
             after()
@@ -40,7 +42,7 @@ def _bind(
 
 
 def _same(one: Any, other: Any) -> bool:
-    return set(one) == set(other) if isinstance(one, list) else one == other
+    return set(one) == set(other) if isinstance(one, list) and isinstance(other, list) else one == other
 
 
 def _labels(options: Iterable[Value] | Mapping[Value, str]) -> dict[Value, str]:
