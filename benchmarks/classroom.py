@@ -22,7 +22,7 @@ from benchmarks.timing import Row, at_most
 from milviz.options import DISTANCES
 from milviz.samples import SAMPLES
 
-VISITORS, ACTIONS, PAUSE = 30, 36, 5
+VISITORS, ACTIONS, PAUSE = 30, 84, 5
 _PAGES = ("distances", "bamic", "quality", "map", "bartmip")
 _BIG_GRID = "data=musk2&repeats=10&grid.medoids=0.1,0.2,0.4,0.6,0.8,1"
 

@@ -12,11 +12,10 @@ from milviz.readers.reading import (
     open_paths,
     read_bags,
 )
-from milviz.readers.sources import ENCODINGS, ENDINGS
+from milviz.readers.sources import ENCODINGS
 
 __all__ = [
     "ENCODINGS",
-    "ENDINGS",
     "LIMITS",
     "ROLES",
     "Column",
