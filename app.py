@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from milviz.ui import shell, warm
+from milviz.ui import hosts, shell, warm
 
 
 def main() -> None:
@@ -27,4 +27,4 @@ def _page(name: str, title: str) -> st.Page:
 
 
 # With a script in place of a callable, a deep link on a cold server would skip this file.
-app = st.App(main, lifespan=warm.lifespan, on_script_error=shell.apologise)
+app = st.App(main, lifespan=warm.lifespan, middleware=[hosts.GUARD], on_script_error=shell.apologise)

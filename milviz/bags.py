@@ -76,9 +76,9 @@ class Bags:
 
     @classmethod
     def from_arrays(cls, arrays: Iterable[ArrayLike], labels: ArrayLike | None = None, **known: Any) -> Bags:
-        """Build from one instances × features array per bag. Keywords set the other attributes."""
+        """Build from one instances × features array per bag, dense or sparse; keywords set the rest."""
         try:
-            bags = [np.asarray(bag) for bag in arrays]
+            bags = [np.asarray(bag.toarray() if hasattr(bag, "toarray") else bag) for bag in arrays]
             bags = [bag if bag.dtype == np.float32 else bag.astype(np.float64, copy=False) for bag in bags]
         except (TypeError, ValueError) as error:
             raise InputError(f"Each bag must be a 2-D array of numbers: {error}") from error

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from milviz.bags import Array, Bags
-from milviz.readers.parsed import TEXT, listing
+from milviz.readers.parsed import TextLeftOut, listing
 from milviz.remedies import can_be_filled, identical_bags, labels_disagree
 
 _SENTINELS = [sign * (10.0**digits - 1) for digits in range(3, 8) for sign in (-1, 1)] + [-99.0, -32768.0]
@@ -43,7 +43,11 @@ def check_up(bags: Bags) -> list[Finding]:
         *_constants(bags, lows == highs),
         *_duplicates(bags),
         *_imbalance(bags),
-        *(Finding(f"{note} To use text, turn it into numbers first.") for note in bags.notes if TEXT in note),
+        *(
+            Finding(f"{note} To use text, turn it into numbers first.")
+            for note in bags.notes
+            if isinstance(note, TextLeftOut)
+        ),
     ]
     return sorted(findings, key=lambda finding: not finding.serious)
 

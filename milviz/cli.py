@@ -8,7 +8,7 @@ from milviz.errors import InputError
 from milviz.samples import APP_FOLDER
 
 if TYPE_CHECKING:
-    from milviz.readers import Parsed
+    from milviz.readers import Reading
 
 USAGE = """usage: milviz [FILE or FOLDER ...] [Streamlit options]
 
@@ -21,7 +21,7 @@ class Launch:
     """The files named on the command line: the only paths that the server ever reads for a visitor."""
 
     paths: list[str] = field(default_factory=list)
-    parsed: "Parsed | None" = None
+    reading: "Reading | None" = None
 
 
 launch = Launch()
@@ -45,10 +45,10 @@ def main() -> None:
         return
     launch.paths, options = split_arguments(sys.argv[1:])
     if launch.paths:
-        from milviz.readers import open_paths
+        from milviz.readers import read_apart
 
         try:
-            launch.parsed = open_paths(launch.paths)
+            launch.reading = read_apart([], launch.paths, {})
         except InputError as error:
             sys.exit(f"milviz: {error}")
     from streamlit.web.cli import main as streamlit

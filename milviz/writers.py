@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from milviz.bags import Array, Bags
-from milviz.readers.arrays import NPZ_VERSION
+from milviz.readers.formats.arrays import NPZ_VERSION
 from milviz.readers.names import FEATURE_PREFIX, named_role
 from milviz.readers.parsed import FORMULA
 

@@ -50,27 +50,27 @@ if view:
 
 # The first picture is out before these slow imports.
 warm.load_libraries()
-from milviz.ui import bag_panel, upload  # noqa: E402
+from milviz.ui import bag_panel, changes, upload  # noqa: E402
 
 with own:
-    uploads = upload.uploader()
+    upload.uploader()
     example = SAMPLE_FOLDER / "example.csv"
     display.download("Example CSV", example.read_bytes, example.name, type="tertiary")
     st.page_link("pages/bamic.py", label="Watch BAMIC cluster these bags", icon=":material/play_circle:")
     st.page_link("pages/lessons.py", label="New to MIL? Take a lesson", icon=":material/school:")
 with messages:
-    if uploads:
-        upload.receive(uploads)
-    if refusal := st.session_state.pop("refusal", None):
-        display.notice(refusal, "error")
-    if waiting := visitor().unsettled:
+    changes.carry_out()
+    for waiting in visitor().waiting.values():
         upload.ask(waiting)
 
 if view:
     found = gates.findings(bags)
+    held = datasets.held_for(view.dataset.key)
     with messages:
         upload.show_findings(view, [finding for finding in found if finding.serious])
-    held = datasets.held_for(view.dataset.key)
+        if held:
+            upload.show_left_out(held)
+            changes.undo_button(held)
     if held and held.reading:
         st.subheader("How the file was read", anchor=False)
         upload.reading(held)
@@ -80,10 +80,10 @@ if view:
     upload.show_findings(view, [finding for finding in found if not finding.serious])
     if not upload.check_distances(view) and not found:
         display.notice(
-            "Nothing amiss: no missing cells, copied labels, counters, constant columns or duplicates."
+            "The check-up found no missing cells, copied labels, counters, constant columns or duplicates."
         )
     with st.container(horizontal=True):
         display.download("Dataset as CSV", lambda: milviz.to_csv(bags), "bags.csv")
         display.download("Dataset as .npz", lambda: milviz.to_npz(bags), "bags.npz")
         if held:
-            st.button("Remove this dataset", help="Frees its memory.", on_click=upload.remove, args=(held,))
+            st.button("Remove this dataset", help="Frees its memory.", on_click=changes.remove, args=(held,))

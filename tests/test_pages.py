@@ -14,7 +14,6 @@ from streamlit.testing.v1 import AppTest
 
 import milviz
 from milviz.figures.report import html_report
-from milviz.readers import open_files
 from milviz.toys import TOYS
 from milviz.ui.held import Held, Source, read
 from milviz.ui.visitor import Visitor
@@ -241,7 +240,7 @@ def test_a_remedy_is_one_click_and_enters_the_script():
 
 def test_the_script_of_an_upload_reads_the_file_with_the_same_roles(tmp_path, monkeypatch, capsys):
     files = (("it's mine.csv", (ROOT / "sample_data" / "example.csv").read_bytes()),)
-    guest, held = Visitor(), read(Source(open_files(files), files), {"ignore": ["height"]})
+    guest, held = Visitor(), read(Source(files), {"ignore": ["height"]})
     guest.held[held.name] = held
     run = last_run(visit("bamic", guest=guest, data=held.key))
     monkeypatch.chdir(tmp_path)

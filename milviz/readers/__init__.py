@@ -1,8 +1,9 @@
-"""Files -> tables or named arrays (`open_files`, `open_paths`) -> roles -> Bags (`interpret`)."""
+"""Files -> parts (`open_files`, `open_paths`) -> one joined dataset -> roles -> Bags (`interpret`)."""
 
 from milviz.readers.choices import ROLES, with_role
 from milviz.readers.limits import LIMITS
-from milviz.readers.parsed import Parsed, Question, Role
+from milviz.readers.parsed import LeftOut, Role
+from milviz.readers.questions import Decision, Question
 from milviz.readers.reading import (
     Column,
     LeftOutWarning,
@@ -10,6 +11,7 @@ from milviz.readers.reading import (
     interpret,
     open_files,
     open_paths,
+    read_apart,
     read_bags,
 )
 from milviz.readers.sources import ENCODINGS
@@ -19,14 +21,16 @@ __all__ = [
     "LIMITS",
     "ROLES",
     "Column",
+    "Decision",
+    "LeftOut",
     "LeftOutWarning",
-    "Parsed",
     "Question",
     "Reading",
     "Role",
     "interpret",
     "open_files",
     "open_paths",
+    "read_apart",
     "read_bags",
     "with_role",
 ]

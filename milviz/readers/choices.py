@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from milviz.readers.parsed import Role
+from milviz.errors import InputError
+from milviz.readers.parsed import Role, listing
 
 Names: TypeAlias = str | Sequence[str] | None
 OneName: TypeAlias = str | Literal[False] | None
@@ -20,6 +21,14 @@ KEYWORDS: dict[Role, str] = {
 }
 ROLES = tuple(KEYWORDS)
 _LISTS = ("features", "include", "position", "ignore")
+_VALUES = {
+    "decimal": (".", ","),
+    "recurring": ("split", "blocks", "merge"),
+    "bag_order": ("sorted", "appearance", "numbered"),
+    "blanks": ("above", "empty"),
+    "padding": (True, False),
+    "totals": (True, False),
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,17 @@ class Choices:
     recurring: str | None = None
     bag_order: str | None = None
     transpose: bool = False
+    join: str | Mapping[str, str] | None = None
+    skip: Names = None
+    missing: Names = None
+    blanks: str | None = None
+    padding: bool | None = None
+    totals: bool | None = None
+
+    def __post_init__(self) -> None:
+        for keyword, values in _VALUES.items():
+            if (given := getattr(self, keyword)) is not None and given not in values:
+                raise InputError(f"{keyword}= is {listing(map(repr, values), 'or')}, not {given!r}.")
 
 
 def as_list(names: Any) -> list[Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from milviz.bags import Array
 from milviz.errors import InputError
-from milviz.readers.parsed import Field, is_number, is_whole, listing, plain
+from milviz.readers.parsed import Field, is_whole, listing, plain
 
 _POSITIVE_OVER_NEGATIVE = {
     *(("positive", "negative"), ("pos", "neg"), ("+", "-"), ("p", "n"), ("yes", "no"), ("y", "n")),
@@ -16,22 +16,15 @@ _POSITIVE_OVER_NEGATIVE = {
 }
 
 
-def label_values(field: Field, verbatim: bool = False) -> tuple[Array, Array]:
-    """A code for each row (-1 where unlabelled), and the value of each code.
-
-    Text is taken `verbatim` from files that hold types of their own.
-    """
+def label_values(field: Field) -> tuple[Array, Array]:
+    """A code for each row (-1 where unlabelled), and the value of each code."""
     codes = field.value_codes
-    if verbatim and field.is_written:
-        codes = np.where(field.text == "", -1, field.id_codes)
     found, rows = np.unique(codes, return_index=True)
     rows = rows[found >= 0]
     codes = np.where(codes < 0, -1, np.searchsorted(found[found >= 0], codes))
-    if field.numbers is None or (verbatim and field.is_written):
+    if field.numbers is None:
         return codes, field.text[rows].astype(str)
     values = field.numbers[rows]
-    if np.isinf(values).any():
-        raise InputError(f"Row {rows[np.isinf(values)][0] + 1} has an infinite value in {field.name!r}.")
     is_integer = is_whole(values) and np.abs(values.astype(float)).max(initial=0) < 2**63
     return codes, values.astype(np.int64 if is_integer else np.float64)
 
@@ -68,18 +61,17 @@ def chosen_class(choice: Any, classes: Array) -> Any:
     raise InputError(f"positive={choice!r} must be one of two classes; the labels are {listing(classes)}.")
 
 
-def are_quantities(values: Array, n_bags: int) -> bool:
-    """Fractions are quantities; whole numbers are too when there are too many of them to be classes."""
-    if values.dtype.kind == "U" or len(values) <= 2:
+def are_quantities(field: Field, values: Array, n_bags: int) -> bool:
+    """A declared type rules. Otherwise fractions are, and whole numbers that are too many to be classes."""
+    if values.dtype.kind == "U" or len(values) <= 2 or field.is_verbatim:
         return False
+    if field.declared == "numeric":
+        return True
     return values.dtype.kind == "f" or len(values) > 100 or len(values) > max(10, n_bags / 4)
 
 
-def refuse_mistyped(field: Field, values: Array) -> None:
+def is_mistyped(field: Field, values: Array) -> bool:
     """One word among many numbers would otherwise turn quantities into as many classes."""
-    words = [value for value in values.tolist() if isinstance(value, str) and not is_number(value)]
-    if words and len(values) > 4 * len(words):
-        row = int((field.text == words[0]).argmax()) + 1
-        raise InputError(
-            f"Row {row} has {words[0]!r} among the numbers of {field.name!r}: correct or clear it."
-        )
+    if field.strays is None or not len(field.strays):
+        return False
+    return field.declared == "numeric" or len(values) > 4 * len(set(field.text[field.strays]))

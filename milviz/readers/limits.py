@@ -1,6 +1,14 @@
-"""How much may be read. Each limit is checked before the memory is spent."""
+"""How much may be read. Each limit on a size is checked before the memory is spent."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import psutil
 
 from milviz.errors import InputError
+from milviz.runtime.isolation import isolated
+
+Result = TypeVar("Result")
 
 LIMITS = {
     "bytes": 4_000_000_000,
@@ -11,11 +19,18 @@ LIMITS = {
     "bags": 200_000,
     "as a feature index": 1_000_000_000,
 }
+# Deflate packs 1,032 bytes into one, and reading holds a few copies. Only a damaged file needs more.
+_BASE_MEMORY, _MEMORY_PER_BYTE, _MOST_OF_FREE_MEMORY = 150_000_000, 4000, 0.6
+_BASE_SECONDS, _SECONDS_PER_BYTE, _MOST_SECONDS = 10, 1e-5, 900
+
+
+class OverLimit(InputError):
+    """It ends the reading at once, whichever file it came from."""
 
 
 def check_limit(unit: str, count: float, subject: str = "The data") -> None:
     if count > LIMITS[unit]:
-        raise InputError(f"{subject} has {count:,.0f} {unit}; the limit is {LIMITS[unit]:,}.")
+        raise OverLimit(f"{subject} has {count:,.0f} {unit}; the limit is {LIMITS[unit]:,}.")
 
 
 class Budget:
@@ -27,3 +42,11 @@ class Budget:
     def spend(self, unit: str, count: int) -> None:
         self._spent[unit] += count
         check_limit(unit, self._spent[unit])
+
+
+def within_limits(size: int, function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a reader in a child process, with the memory and the time that `size` bytes of files can need."""
+    free = _MOST_OF_FREE_MEMORY * psutil.virtual_memory().available
+    memory = _BASE_MEMORY + min(_MEMORY_PER_BYTE * size, free)
+    seconds = min(_BASE_SECONDS + _SECONDS_PER_BYTE * size, _MOST_SECONDS)
+    return isolated(function, *arguments, memory=memory, seconds=seconds)

@@ -1,9 +1,10 @@
-"""What the name of a column or an array says about its role."""
+"""What the name of a column, an array or a file says about its role."""
 
+import posixpath
 import re
 from functools import lru_cache
 
-from milviz.readers.parsed import Role
+from milviz.readers.parsed import FILE, Field, Part, Role
 
 # A header that starts with this is a feature, whatever the rest of it says.
 FEATURE_PREFIX = "feature:"
@@ -28,9 +29,26 @@ _PATTERNS: dict[Role, tuple[str, ...]] = {
     "ignored": (rf"{_INSTANCE}{_ID}|(row|line){_ID}|index|idx|unnamed\d*|indexlevel\d|fold|split",),
     "feature": ("features?|feats?|embeddings?",),
 }
+_RANKS = [(role, rank) for role, patterns in _PATTERNS.items() for rank in range(len(patterns))]
+_ANY_PATTERN = re.compile(
+    "|".join(f"(?P<n{n}>{_PATTERNS[role][rank]})" for n, (role, rank) in enumerate(_RANKS))
+)
+_ID_ENDING = re.compile(r"[\W_](?i:u{0,2}ids?|idx)$|[a-z](ID|Id)s?$")
+
+# What a file's path says that it holds, as in coords/s1.npy or s1_coords.npy. Stricter than the names of
+# columns, since a folder such as class1/ or patches/ holds bags.
+_CONTENTS = {
+    "features": "features?|feats?|embeddings?",
+    "coords": "coord(inate)?s?|positions?",
+    "instance_labels": r"(inst(ance)?|patch|tile)[_-]?labels?",
+    "labels": r"(bag[_-]?)?labels?|targets?|y",
+    "bag_ids": r"bag[_-]?(ids?|index|idx)",
+    "mask": "masks?",
+}
+_CONTENT_WORD = "|".join([*_CONTENTS.values(), "patches", "x"])
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=131_072)
 def named_role(name: str, endings: bool = False) -> tuple[Role | None, int]:
     """The role that a name suggests, and its rank (0 is surest).
 
@@ -38,11 +56,44 @@ def named_role(name: str, endings: bool = False) -> tuple[Role | None, int]:
     """
     words = [] if name.startswith(FEATURE_PREFIX) else re.findall(r"[^\W_]+", name.casefold())
     for start in range(len(words) if endings else 1):
-        for role, patterns in _PATTERNS.items():
-            for rank, pattern in enumerate(patterns):
-                if re.fullmatch(pattern, "".join(words[start:])):
-                    return role, rank
+        if match := _ANY_PATTERN.fullmatch("".join(words[start:])):
+            return _RANKS[int(str(match.lastgroup)[1:])]
     return None, 0
+
+
+def role_of(field: Field, endings: bool = False) -> tuple[Role | None, int]:
+    """The role that the layout gives a field (rank -1), or else the one that its name suggests."""
+    if field.role:
+        return field.role, -1
+    return (None, 0) if field.name == FILE else named_role(field.heading or field.name, endings)
+
+
+def role_in(part: Part, field: Field) -> tuple[Role | None, int]:
+    """As `role_of`. Among arrays the end of a name is enough; a table has too many columns for that."""
+    return role_of(field, endings=not part.is_table)
+
+
+def ends_in_id(name: str) -> bool:
+    """Whether a name is like "specimen_id" or "ScannerID"."""
+    return not name.startswith(FEATURE_PREFIX) and _ID_ENDING.search(name) is not None
+
+
+def stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def content_of(path: str) -> str:
+    """What a file holds, going by the end or the start of its name, or else by its nearest folder."""
+    for step, name in enumerate([stem(path), *path.split("/")[-2::-1]]):
+        for content, word in _CONTENTS.items():
+            if re.fullmatch(rf"(.*[\W_])?({word})|({word})[\W_].*" if step == 0 else word, name, re.I):
+                return content
+    return ""
+
+
+def without_content(name: str) -> str:
+    """A bag's name without the word for what the file holds: "s1" for "s1_features"."""
+    return re.sub(rf"[\W_]({_CONTENT_WORD})$|^({_CONTENT_WORD})[\W_]", "", name, count=1, flags=re.I)
 
 
 def is_numbered(name: str) -> bool:

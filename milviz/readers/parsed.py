@@ -1,4 +1,4 @@
-"""What every container is parsed into: named fields, which have no roles yet."""
+"""What every format is parsed into: parts made of named fields, which have no roles yet."""
 
 from __future__ import annotations
 
@@ -16,21 +16,34 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from milviz.bags import Array
+from milviz.errors import InputError
 
 Role: TypeAlias = Literal["bag", "label", "feature", "group", "position", "instance label", "ignored"]
+Declared: TypeAlias = Literal["", "numeric", "nominal", "text", "date", "index"]
 
+# The fields that tell which file and folder a row is from, and the name of an array that has none.
+FILE, FOLDER, UNNAMED = "file name", "folder", "array"
 # "None" and "-" are absent on purpose: both are used as class names.
-MISSING = ("", "?", "na", "n/a", "nan", "null", "<na>", "#n/a", "#div/0!", "#value!", "#num!", "#ref!")
+MISSING = ("", "?", "na", "n/a", "nan", "null", "<na>", "#n/a")
+# Spreadsheets translate their errors but keep the form: #NV, #¡DIV/0!, #ЗНАЧ!, #NAME?, ####, Err:502.
+SPREADSHEET_ERROR = r"^(#[¡¿]?\p{Lu}[\p{Lu}\p{Lo}/_. ]+0?[!?]?|#\p{Lo}+[!?]|###+|\p{L}+:5\d\d)$"
 NUMBER = r"^[+-]?(\d[\d.,]*\d|\d|\d+\.|[.,]\d+)([eE][+-]?\d+)?$"
 # Text that a spreadsheet would run. It is written behind an apostrophe, which reading takes off.
 FORMULA = r"'*[=+\-@\t\r]"
 _ESCAPED = re.compile(f"'{FORMULA}")
-_DIGIT_GAP = "[ '’\u00a0\u202f]"
-_SPACED_NUMBER = rf"^[+-]?\d{{1,3}}({_DIGIT_GAP}\d{{3}})+([.,]\d+)?$"
-# Notes that start with this are also warnings.
-LEFT_OUT = "Left out"
-# Why a text column is left out; the check-up finds the note by it.
-TEXT = "text, not numbers"
+_NUMBER = re.compile(NUMBER)
+
+
+class LeftOut(str):
+    """A note on something that is in the files but not in the bags. In Python it is also a warning."""
+
+
+class TextLeftOut(LeftOut):
+    """A note on columns of text, which the check-up repeats."""
+
+
+class NotData(InputError):
+    """A file that is no dataset, such as a log. Alone it is refused; beside data it is left out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,68 +51,60 @@ class Field:
     """One column of a table, or one named array.
 
     Attributes:
-        values: Arrow text as the file spells it, a NumPy vector or matrix of numbers, or a sparse matrix.
+        numbers: a vector, a matrix or a sparse matrix; None while some cell is text.
+        cells: the text as the file spells it, where it is written as text.
         role, reason: set where the layout itself settles the role.
+        declared: its type, in formats that state one.
         about_bags: whether it describes whole bags, and so is no feature unless the user says so.
         sizes: the rows of each bag, where the container divides the rows itself.
         names: the names of a matrix's columns, if it has any.
-        converted: the numbers in text that needed its decimal mark settled first.
+        heading: the name that tells its role, where `name` had to be another.
+        strays: the rows that hold text, in a column of numbers.
+        fault: why it cannot be used. That blocks the reading only if it is needed.
+        origin: each row's number in its file, and later in the `Ledger`; None if the field is made up.
     """
 
     name: str
-    values: Any
+    numbers: Any = None
+    cells: Any = None
     role: Role | None = None
     reason: str = ""
+    declared: Declared = ""
     about_bags: bool = False
     sizes: Array | None = None
     names: tuple[str, ...] | None = None
-    converted: Array | None = None
+    heading: str = ""
+    strays: Array | None = None
+    fault: str = ""
+    origin: Array | None = None
 
     @classmethod
     def of_text(cls, name: str, cells: Iterable[str], **known: Any) -> Field:
-        kept = [f"'{cell}" if _ESCAPED.match(cell) else cell for cell in cells]  # `text` takes one off
-        return cls(name, pa.chunked_array([kept], pa.string()), **known)
+        return cls(name, cells=text_cells(cells), **known)
 
     def __len__(self) -> int:
-        return len(self.values) if self.is_written else int(self.values.shape[0])
-
-    @property
-    def is_written(self) -> bool:
-        return isinstance(self.values, pa.ChunkedArray)
+        return int(self.numbers.shape[0]) if self.cells is None else len(self.cells)
 
     @property
     def is_matrix(self) -> bool:
-        return not self.is_written and self.values.ndim == 2
+        return self.numbers is not None and self.numbers.ndim == 2
 
     @property
     def width(self) -> int:
-        return int(self.values.shape[1]) if self.is_matrix else 1
+        return int(self.numbers.shape[1]) if self.is_matrix else 1
 
-    @cached_property
-    def filled(self) -> pa.ChunkedArray:
-        """The written cells, trimmed, with null for every spelling of a missing value."""
-        cells = pc.replace_substring(pc.utf8_trim_whitespace(self.values), "−", "-")
-        if pc.any(spaced := pc.match_substring_regex(cells, _SPACED_NUMBER)).as_py():
-            cells = pc.if_else(spaced, pc.replace_substring_regex(cells, _DIGIT_GAP, ""), cells)
-        return pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING)), None, cells)
-
-    @cached_property
-    def numbers(self) -> Any:
-        """The values as numbers, or None if some cell is text."""
-        if not self.is_written:
-            return self.values
-        if self.converted is not None:
-            return self.converted
-        as_written = to_numbers(self.values)
-        return to_numbers(self.filled) if as_written is None else as_written
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether the file vouches for its text, so that `NA` is a value and `EU` is not `eu`."""
+        return self.declared in ("nominal", "text", "date")
 
     @cached_property
     def text(self) -> Array:
         """The values as ids: `007`, `7` and `NA` all differ."""
-        if not self.is_written:
-            codes, distinct = pd.factorize(self.values)
+        if self.cells is None:
+            codes, distinct = pd.factorize(self.numbers)
             return np.array([*(str(plain(value)) for value in distinct.tolist()), ""], dtype=object)[codes]
-        cells = pc.replace_substring_regex(pc.utf8_trim_whitespace(self.values), f"^'({FORMULA})", r"\1")
+        cells = pc.replace_substring_regex(pc.utf8_trim_whitespace(self.cells), f"^'({FORMULA})", r"\1")
         return np.asarray(cells.to_numpy())
 
     @cached_property
@@ -108,80 +113,107 @@ class Field:
         return np.asarray(pd.factorize(self.text)[0])
 
     @cached_property
+    def ids(self) -> Array:
+        """The distinct ids, in order of appearance."""
+        return np.asarray(self.text[np.unique(self.id_codes, return_index=True)[1]])
+
+    @cached_property
+    def is_blank(self) -> Array:
+        """Which cells are empty or hold a spreadsheet's error."""
+        if self.cells is None or self.is_verbatim:
+            return np.asarray(self.text == "")
+        cells = pc.utf8_trim_whitespace(self.cells)
+        blank = self.text == ""
+        if (pc.starts_with(cells, "#").to_numpy() | blank).all():  # names such as #A and #B
+            return np.asarray(blank | pc.ends_with(cells, "!").to_numpy())
+        is_error = pc.and_(pc.starts_with(cells, "#"), pc.match_substring_regex(cells, SPREADSHEET_ERROR))
+        return np.asarray(blank | is_error.to_numpy())
+
+    @cached_property
     def value_codes(self) -> Array:
         """Equal for equal values (`1` and `1.0`, `Yes` and `yes`), and -1 where missing."""
-        values = pc.utf8_lower(self.filled).to_numpy() if self.numbers is None else self.numbers
-        return np.asarray(pd.factorize(values)[0])
+        if self.numbers is not None:
+            return np.asarray(pd.factorize(self.numbers)[0])
+        if self.is_verbatim:
+            return np.asarray(pd.factorize(np.where(self.is_blank, np.array(None), self.text))[0])
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(self.cells))
+        missing = self.is_blank | pc.is_in(cells, pa.array(MISSING)).to_numpy()
+        return np.asarray(pd.factorize(np.where(missing, np.array(None), cells.to_numpy()))[0])
 
     @property
     def is_discrete(self) -> bool:
         """Whether it holds text or whole numbers, as ids and classes do."""
         return not self.is_matrix and (self.numbers is None or is_whole(self.numbers))
 
-    def take(self, rows: Array, **changes: Any) -> Field:
-        converted = None if self.converted is None else self.converted[rows]
-        values = self.values.take(rows) if self.is_written else self.values[rows]
-        return replace(self, values=values, converted=converted, sizes=None, **changes)
-
     def preview(self, count: int = 5) -> tuple[str, ...]:
-        if self.is_written:
-            return tuple(self.values[:count].to_pylist())
+        if self.cells is not None:
+            return tuple(self.cells[:count].to_pylist())
         if not self.is_matrix:
-            return tuple(str(plain(value)) for value in self.values[:count].tolist())
-        first = self.values[:1, :count]
+            return tuple(str(plain(value)) for value in self.numbers[:count].tolist())
+        first = self.numbers[:1, :count]
         first = first.toarray() if sparse.issparse(first) else first
         return (f"{len(self):,} × {self.width:,}", *(f"{value:g}" for value in first.ravel()))
 
 
 @dataclass(frozen=True, eq=False)
-class Parsed:
-    """The content of the opened files.
+class Part:
+    """The content of one file or sheet, or of several once they are stacked or joined.
 
     Attributes:
         is_table: whether the fields are columns, any of which may be a feature, rather than named arrays.
         headerless: whether the columns' names are made up ("column 1").
-        stated: the attributes of `Bags` that a file written by `to_npz` states outright.
+        separator: of a table that is written as text, whose numbers may then be in any locale.
+        may_have_totals: whether it may come from a spreadsheet.
+        stated: what a file that milviz wrote settles outright.
+        name: the file's path within what was opened; of several, the first.
+        workbook: the file that it is a sheet of.
     """
 
     layout: str
     fields: tuple[Field, ...]
     is_table: bool = True
     headerless: bool = False
-    encoding: str | None = None
+    separator: str = ""
+    may_have_totals: bool = False
     notes: tuple[str, ...] = ()
     stated: Mapping[str, Any] = field(default_factory=dict)
+    name: str = ""
+    workbook: str = ""
+
+    @property
+    def files(self) -> Field | None:
+        """The file of each row, in a part that is stacked from several."""
+        return next((first for first in self.fields[:1] if first.name == FILE and first.origin is None), None)
+
+    @property
+    def is_anonymous(self) -> bool:
+        """Whether only the file's name can say what it holds."""
+        return self.headerless or [field.name for field in self.fields] == [UNNAMED]
 
 
-@dataclass(frozen=True)
-class Question:
-    """A choice that only the user can make: `options` maps a caption to a value of `keyword`."""
-
-    text: str
-    keyword: str
-    options: Mapping[str, Any]
-
-    def __str__(self) -> str:
-        values = [f"{self.keyword}={value!r}" for value in self.options.values()]
-        return f"{self.text} Pass {listing(values, 'or')}."
+def text_cells(cells: Iterable[str]) -> pa.ChunkedArray:
+    kept = [f"'{cell}" if _ESCAPED.match(cell) else cell for cell in cells]  # `Field.text` takes one off
+    return pa.chunked_array([kept], pa.string())
 
 
-class Unsettled(Exception):
-    """Stops the reading at a question."""
+def renamed_apart(fields: list[Field]) -> tuple[Field, ...]:
+    names = distinct_names(field.name for field in fields)
+    return tuple(
+        f if f.name == name else replace(f, name=name) for f, name in zip(fields, names, strict=True)
+    )
 
-    def __init__(self, text: str, keyword: str, options: Mapping[str, Any]) -> None:
-        self.question = Question(text, keyword, options)
+
+def cell_count(fields: Iterable[Field]) -> int:
+    """The size of some fields; of a sparse matrix, only what is stored."""
+    return sum(f.numbers.nnz if sparse.issparse(f.numbers) else len(f) * f.width for f in fields)
 
 
-def to_numbers(cells: pa.ChunkedArray) -> Array | None:
-    try:
-        pc.cast(cells[:16], pa.float64())  # a cast that fails on every cell is slow
-        return np.asarray(pc.cast(cells, pa.float64()).to_numpy())
-    except pa.ArrowInvalid:
-        return None
+def left_out(what: str, why: str) -> LeftOut:
+    return LeftOut(f"Left out: {what} ({why}).")
 
 
 def is_number(cell: str) -> bool:
-    return re.match(NUMBER, cell) is not None
+    return _NUMBER.match(cell) is not None
 
 
 def is_whole(numbers: Array) -> bool:

@@ -2,20 +2,28 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from milviz.bags import Bags
 from milviz.errors import InputError
 from milviz.readers.assemble import assemble
-from milviz.readers.choices import Choices
-from milviz.readers.combine import combine
-from milviz.readers.parsed import LEFT_OUT, Parsed, Question, Role, Unsettled
-from milviz.readers.roles import Assignment
-from milviz.readers.sources import Opener
+from milviz.readers.choices import Choices, Names, as_list
+from milviz.readers.joining.joins import join
+from milviz.readers.ledger import Ledger
+from milviz.readers.limits import within_limits
+from milviz.readers.parsed import LeftOut, Role
+from milviz.readers.preparing import prepare
+from milviz.readers.questions import Decision, Question, Unsettled
+from milviz.readers.roles.assignment import Assignment
+from milviz.readers.roles.columns import settle
+from milviz.readers.sources import OPENING, Opened, Opener, files_in
+from milviz.runtime.isolation import Aborted
+from milviz.runtime.progress import report
 
+Uploads: TypeAlias = Sequence[tuple[str, bytes]]
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
@@ -39,53 +47,73 @@ class Reading:
 
     bags: Bags | None
     question: Question | None
-    columns: tuple[Column, ...]
-    encoding: str | None
-    layout: str
+    columns: tuple[Column, ...] = ()
+    encoding: str | None = None
+    layout: str = ""
+    decisions: tuple[Decision, ...] = ()
+    files: tuple[str, ...] = ()
 
 
-def open_files(files: Sequence[tuple[str, bytes]], encoding: str | None = None) -> Parsed:
+def open_files(files: Uploads, encoding: str | None = None, skip: Names = None) -> Opened:
     """Parse uploads, given as names and contents. Nothing is read from the disk or written to it."""
-    opener = Opener(encoding)
-    opener.add_uploads(files)
-    return _combined(opener)
+    return Opener(encoding, as_list(skip)).uploads(files)
 
 
-def open_paths(paths: Paths, encoding: str | None = None) -> Parsed:
+def open_paths(paths: Paths, encoding: str | None = None, skip: Names = None) -> Opened:
     """Parse a file, a folder, or several of them."""
-    opener = Opener(encoding)
-    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    opener.add_paths(Path(path).expanduser() for path in listed)
-    return _combined(opener)
+    return Opener(encoding, as_list(skip)).paths(_listed(paths))
 
 
-def _combined(opener: Opener) -> Parsed:
-    parsed = combine(opener.parts)
-    if not any(map(len, parsed.fields)):
-        raise InputError("There are no rows or arrays of data.")
-    notes = opener.notes + parsed.notes
-    if not opener.encoding and parsed.encoding in ("cp1252", "gb18030"):
-        notes += (f"The text was taken to be {parsed.encoding}; change the encoding if it looks wrong.",)
-    return replace(parsed, notes=notes)
+def _listed(paths: Paths) -> list[Path]:
+    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
-def interpret(parsed: Parsed, *, encoding: str | None = None, **keywords: Any) -> Reading:
-    """Give each column its role and build the bags, or stop at the first question.
+def interpret(opened: Opened, *, encoding: str | None = None, **keywords: Any) -> Reading:
+    """Join the parts, give each column its role and build the bags, or stop at the first question.
 
     Takes the keywords of `read_bags`. `encoding` has done its work when the files were opened.
     """
-    assignment = Assignment(parsed, Choices(**keywords))
-    bags, question = None, None
+    ledger = Ledger(Choices(**keywords))
+    bags, question, assignment = None, None, None
     try:
-        assignment.settle()
+        assignment = Assignment(join(prepare(opened, ledger), ledger), ledger)
+        settle(assignment)
         bags = assemble(assignment)
     except Unsettled as stop:
         question = stop.question
     columns = []
-    for field in parsed.fields:
-        role, reason = assignment.roles.get(field.name, (None, "not settled yet"))
-        columns.append(Column(field.name, role, reason, field.preview()))
-    return Reading(bags, question, tuple(columns), parsed.encoding, parsed.layout)
+    if assignment:
+        for field in assignment.fields:
+            role, reason = assignment.roles.get(field.name, (None, "not settled yet"))
+            columns.append(Column(field.name, role, reason, field.preview()))
+    layout = assignment.parsed.layout if assignment else ""
+    return Reading(
+        bags, question, tuple(columns), opened.encoding, layout, tuple(ledger.decisions), tuple(opened.names)
+    )
+
+
+def read_apart(files: Uploads, paths: Sequence[str], keywords: Mapping[str, Any]) -> Reading:
+    """Read uploads, or else paths, wholly in a child process. No file can harm the caller."""
+    size = sum(len(data) for _, data in files) + sum(path.stat().st_size for path in files_in(_listed(paths)))
+    try:
+        return within_limits(size, _read, files, paths, dict(keywords))
+    except Aborted as error:
+        if not error.doing.startswith(OPENING):
+            raise InputError(f"The data is damaged or too large: {error.cause}.") from error
+        name = error.doing.removeprefix(OPENING)
+        text = f"{name}: It is damaged or too large: {error.cause}."
+        if len(files) + len(paths) == 1 and "/" not in name and not (paths and Path(paths[0]).is_dir()):
+            raise InputError(text) from error
+        return Reading(
+            None, Question(text, "skip", Ledger(Choices(skip=keywords.get("skip"))).skipping([name]))
+        )
+
+
+def _read(files: Uploads, paths: Sequence[str], keywords: dict[str, Any]) -> Reading:
+    how = keywords.get("encoding"), keywords.get("skip")
+    opened = open_files(files, *how) if files else open_paths(paths, *how)
+    report("Building the bags", 1.0)
+    return interpret(opened, **keywords)
 
 
 def read_bags(paths: Paths, *, encoding: str | None = None, **keywords: Any) -> Bags:
@@ -94,7 +122,7 @@ def read_bags(paths: Paths, *, encoding: str | None = None, **keywords: Any) -> 
     Columns and arrays are given by name; a table without a header has "column 1", "column 2", …
 
     Args:
-        encoding: of text files; detected if not given.
+        encoding: of text files that are not UTF-8; detected if not given.
         bag: the column of bag ids.
         label, group, instance_label, position: the column with that role, or False for none.
         features: exactly these are the features.
@@ -104,8 +132,14 @@ def read_bags(paths: Paths, *, encoding: str | None = None, **keywords: Any) -> 
         quantities: whether the labels are quantities rather than classes.
         decimal: the decimal mark, "." or ",".
         recurring: what an id means that recurs with another label or group: "split", "blocks" or "merge".
-        bag_order: the order of an array with a value for each bag: "sorted" or "appearance".
+        bag_order: the order of an array with a value for each bag: "sorted", "numbered" or "appearance".
         transpose: whether bags that all have one shape hold an instance in each column.
+        join: the column by which a table is joined, or "by position"; for several, {file: column}.
+        skip: files, folders or sheets to leave out.
+        missing: words that stand for a missing cell.
+        blanks: whether a blank bag id or group repeats the cell "above", or is "empty".
+        padding: whether rows of filler at the ends of equally long bags are left out.
+        totals: whether rows that look like totals of the others are left out.
 
     Raises:
         InputError: the files cannot be read, or can be read in two ways; it names the keyword to pass.
@@ -113,9 +147,9 @@ def read_bags(paths: Paths, *, encoding: str | None = None, **keywords: Any) -> 
     Warns:
         LeftOutWarning: something was left out unasked. `Bags.notes` has this and every other decision.
     """
-    reading = interpret(open_paths(paths, encoding), **keywords)
+    reading = interpret(open_paths(paths, encoding, keywords.get("skip")), **keywords)
     if reading.bags is None:
         raise InputError(str(reading.question))
-    if left_out := [note for note in reading.bags.notes if note.startswith(LEFT_OUT)]:
+    if left_out := [note for note in reading.bags.notes if isinstance(note, LeftOut)]:
         warnings.warn(" ".join(left_out), LeftOutWarning, stacklevel=2)
     return reading.bags

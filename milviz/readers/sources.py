@@ -1,181 +1,271 @@
-"""Files -> parsed parts. Archives are opened, and a container is known by its first bytes, not its name."""
+"""Files -> parts. Archives are unpacked and text is decoded; the table of formats does the rest."""
 
 import gzip
 import io
 import math
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import charset_normalizer
 
 from milviz.errors import InputError
-from milviz.readers.andrews import is_andrews, read_andrews
-from milviz.readers.arff import is_arff, read_arff
-from milviz.readers.arrays import read_arrays
-from milviz.readers.containers import load_hdf5, load_mat, load_npy
-from milviz.readers.delimited import read_table
-from milviz.readers.limits import Budget, check_limit
-from milviz.readers.parsed import LEFT_OUT, Parsed, listing
-from milviz.readers.sheets import read_parquet, read_workbook
+from milviz.readers.formats import ENDINGS, ZIP, Format, format_of
+from milviz.readers.formats.containers import unzipped
+from milviz.readers.ledger import Unaccounted
+from milviz.readers.limits import Budget, OverLimit, check_limit, within_limits
+from milviz.readers.parsed import NotData, Part, cell_count, listing
+from milviz.readers.questions import Question
+from milviz.runtime.isolation import Aborted
+from milviz.runtime.progress import report, stage
 
-ENDINGS = (
-    *("csv", "tsv", "tab", "txt", "data", "dat", "svm", "arff", "xlsx", "parquet"),
-    *("mat", "npy", "npz", "h5", "hdf5", "gz", "zip"),
-)
-# Left to itself, the detector takes short Western and Chinese tables for rare encodings.
-ENCODINGS = ("utf_8", "utf_16", "cp1252", "gb18030")
-_PICKLE = "It is a pickle (or a PyTorch file), which could run code: save the arrays as .npz or HDF5."
-_HDF5 = b"\x89HDF\r\n\x1a\n"
+# Left to itself, the detector takes short tables for rare encodings.
+ENCODINGS = ("utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932")
+OPENING = "Opening "
 _MOST_NESTED_ARCHIVES = 3
 # Gzip states no reliable size. Tables of mostly zeros shrink about 200-fold, and a bomb 1,000-fold.
 _GZIP_GRACE, _GZIP_MOST_RATIO = 100_000_000, 400
+_PAPERWORK = ("readme", "licen", "requirements")
+_LOG = re.compile(r"(?i).*\.(log|out|err|md|ya?ml|py|sh)|(.*[\W_])?logs?([\W_\d].*)?\.txt")
+_MOST_FAULTS = 20
+
+
+@dataclass
+class Opened:
+    """The files' parts, and by name the files that gave none. Names are paths below their common folder."""
+
+    parts: list[Part] = field(default_factory=list)
+    not_data: dict[str, str] = field(default_factory=dict)  # left out, each with the reason
+    skipped: list[str] = field(default_factory=list)
+    faults: dict[str, str] = field(default_factory=dict)  # these stop the reading, unless they are skipped
+    doubts: dict[str, Question] = field(default_factory=dict)
+    encoding: str | None = None  # of any text that is not UTF-8
+
+    @property
+    def names(self) -> list[str]:
+        """Every file or sheet that is read, or would be were it not skipped."""
+        return sorted({*(part.name for part in self.parts), *self.skipped, *self.faults})
+
+
+class _Refusal(InputError):
+    """An error that names its file, and that no other file can make up for."""
 
 
 class Opener:
     """Parses files one by one under shared limits, so that only one file's bytes are held at a time."""
 
-    def __init__(self, encoding: str | None) -> None:
-        self.encoding = encoding
-        self.budget = Budget()
-        self.parts: list[tuple[str, Parsed]] = []
-        self.skipped: list[str] = []
+    def __init__(self, encoding: str | None, skip: Sequence[str] = ()) -> None:
+        self._encoding, self._skip = encoding, skip
+        self._budget = Budget()
+        self._opened = Opened()
+        self._done, self._count = 0, 1
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return (f"{LEFT_OUT}: {listing(self.skipped)} (not a data file).",) if self.skipped else ()
-
-    def add_uploads(self, files: Sequence[tuple[str, bytes]]) -> None:
-        self._admit([len(data) for _, data in files], "bytes")
-        for name, data in files:
+    def uploads(self, files: Sequence[tuple[str, bytes]]) -> Opened:
+        self._admit([len(data) for _, data in files])
+        names = _relative([name for name, _ in files])
+        for done, (name, (_, data)) in enumerate(zip(names, files, strict=True)):
+            self._done, self._count = done, len(files)
             self._add(name, data)
+        return self._finished()
 
-    def add_paths(self, paths: Iterable[Path]) -> None:
-        files = []
-        for path in paths:
-            if not path.exists():
-                raise InputError(f"There is no file or folder {path}.")
-            if not path.is_dir():
-                files.append(path)
-                continue
-            found = []
-            for entry in path.rglob("*"):
-                if entry.is_file() and self._is_data(entry.relative_to(path).as_posix()):
-                    found.append(entry)
-                    check_limit("files", len(found))
-            files += sorted(found)
-        self._admit([path.stat().st_size for path in files], "bytes")
-        for path in files:
-            with _naming(path.name):
-                data = path.read_bytes()
-            self._add(path.absolute().as_posix(), data)
+    def paths(self, paths: Iterable[Path]) -> Opened:
+        files = files_in(paths)
+        self._admit([path.stat().st_size for path in files])
+        names = _relative([path.absolute().as_posix() for path in files])
+        for done, (name, path) in enumerate(zip(names, files, strict=True)):
+            if files[path] or self._is_data(name):
+                self._done, self._count = done, len(files)
+                with self._noting_faults(name):
+                    self._add(name, path.read_bytes())
+        return self._finished()
 
-    def _admit(self, sizes: list[int], unit: str) -> None:
-        self.budget.spend("files", len(sizes))
-        self.budget.spend(unit, sum(sizes))
+    def _admit(self, sizes: list[int]) -> None:
+        self._budget.spend("files", len(sizes))
+        self._budget.spend("bytes", sum(sizes))
+
+    def _finished(self) -> Opened:
+        opened = self._opened
+        if not opened.parts:
+            problems = [f"{name}: {why}" for name, why in (opened.faults or opened.not_data).items()]
+            raise InputError(problems[0] if problems else "There is no data file to read.")
+        opened.parts.sort(
+            key=lambda part: part.name.split("/")
+        )  # the order in which files are given does not matter
+        return opened
 
     def _is_data(self, name: str) -> bool:
+        """For what is found in a folder or an archive."""
         path = PurePosixPath(name)
-        if any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in path.parts):
+        if _is_hidden(path):
             return False
-        if path.suffix[1:].lower() in ENDINGS and not path.name.lower().startswith(("readme", "licen")):
+        if path.suffix[1:].lower() in ENDINGS and not path.name.lower().startswith(_PAPERWORK):
             return True
-        self.skipped.append(name)
+        self._opened.not_data[name] = "Going by its name, it is no data file."
         return False
 
+    @contextmanager
+    def _noting_faults(self, name: str) -> Iterator[None]:
+        try:
+            with _as_refusal():
+                yield
+        except NotData as error:
+            self._opened.not_data[name] = str(error)
+        except _Refusal:
+            raise
+        except InputError as error:
+            if isinstance(error, OverLimit | Unaccounted) or len(self._opened.faults) >= _MOST_FAULTS:
+                raise _Refusal(f"{name}: {error}") from error
+            self._opened.faults[name] = str(error)
+
     def _add(self, name: str, data: bytes, depth: int = 0) -> None:
-        with _naming(PurePosixPath(name).name):
+        if is_skipped(name, self._skip):
+            self._opened.skipped.append(name)
+            return
+        with self._noting_faults(name):
             if depth > _MOST_NESTED_ARCHIVES:
                 raise InputError("The archives are nested too deeply: unpack them first.")
             if data.startswith(b"\x1f\x8b"):
-                inner = name[:-3] if name.lower().endswith(".gz") else name
-                self._add(inner, self._gunzip(data), depth + 1)
-            elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-                self._add_zip(name, data, depth)
-            else:
-                self.parts.append((name, self._parse(data)))
+                self._add(re.sub(r"(?i)\.gz$", "", name), self._gunzip(data), depth + 1)
+                return
+            entry = format_of(data)
+            is_bundle = entry is None or (entry.name == "NumPy archive" and name.lower().endswith(".zip"))
+            if is_bundle and re.match(ZIP, data):
+                for member, content in unzipped(data, self._budget, lambda at: self._is_data(f"{name}/{at}")):
+                    self._add(f"{name}/{member}", content, depth + 1)
+                return
+            with stage(OPENING + name, self._done / self._count, 1 / self._count):
+                report("", 0)
+                self._keep(name, _read(entry, data) if entry else self._read_text(name, data))
+
+    def _keep(self, name: str, parts: list[Part]) -> None:
+        for part in parts:
+            self._budget.spend("cells", cell_count(part.fields))
+            path = f"{name}/{part.name}" if parts[1:] else name
+            self._opened.parts.append(replace(part, name=path, workbook=name if parts[1:] else ""))
 
     def _gunzip(self, data: bytes) -> bytes:
         packed, unpacked = io.BytesIO(data), io.BytesIO()
         with gzip.open(packed) as stream:
             while chunk := stream.read(1 << 22):
-                self.budget.spend("unpacked bytes", unpacked.write(chunk))
+                self._budget.spend("unpacked bytes", unpacked.write(chunk))
                 if unpacked.tell() > max(_GZIP_GRACE, _GZIP_MOST_RATIO * packed.tell()):
-                    raise InputError(f"It unpacks to over {_GZIP_MOST_RATIO} times its size, the limit.")
+                    raise OverLimit(f"It unpacks to over {_GZIP_MOST_RATIO} times its size, the limit.")
         return unpacked.getvalue()
 
-    def _add_zip(self, name: str, data: bytes, depth: int) -> None:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        self._admit([member.file_size for member in members], "unpacked bytes")
-        names = [member.filename for member in members]
-
-        def unpack(member: zipfile.ZipInfo) -> bytes:
-            with archive.open(member) as stream:
-                return stream.read(member.file_size)  # read() would unpack it all before checking the size
-
-        if "xl/workbook.xml" in names:
-            self.parts.append((name, read_workbook(data, self.budget)))
-        elif any(member.endswith("/data.pkl") for member in names):
-            raise InputError(_PICKLE)
-        elif not name.lower().endswith(".zip") and all(member.endswith(".npy") for member in names):
-            arrays = {member.filename[:-4]: load_npy(unpack(member), self.budget) for member in members}
-            self.parts.append((name, read_arrays(arrays)))
-        else:
-            for member in sorted(members, key=lambda member: member.filename):
-                if self._is_data(member.filename):
-                    self._add(f"{name}/{member.filename}", unpack(member), depth + 1)
-
-    def _parse(self, data: bytes) -> Parsed:
-        if data.startswith(b"\x93NUMPY"):
-            return replace(read_arrays({"array": load_npy(data, self.budget)}), layout=".npy")
-        if _HDF5 in (data[:8], data[512:520]):
-            return read_arrays(load_hdf5(data, self.budget))
-        if data.startswith(b"MATLAB") and data[126:128] in (b"IM", b"MI"):
-            return read_arrays(load_mat(data, self.budget))
-        if data.startswith(b"PAR1"):
-            return read_parquet(data, self.budget)
-        if data[:1] == b"\x80" and data[1:2] in b"\x02\x03\x04\x05":
-            raise InputError(_PICKLE)
-        if data.startswith(b"\xd0\xcf\x11\xe0"):
-            raise InputError("It is an old or password-protected Office file: save it as .xlsx or CSV.")
-        text, encoding = self._decode(data)
-        start = text[:100_000]
-        read = read_arff if is_arff(start) else read_andrews if is_andrews(start) else read_table
-        return replace(read(text, self.budget), encoding=encoding)
-
-    def _decode(self, data: bytes) -> tuple[str, str]:
+    def _read_text(self, name: str, data: bytes) -> list[Part]:
         if not data or data.isspace():
-            raise InputError("The file is empty.")
-        if self.encoding:
-            try:
-                text, encoding = data.decode(self.encoding), self.encoding
-            except (UnicodeError, LookupError) as error:
-                raise InputError(f"It cannot be read with encoding={self.encoding!r}: {error}.") from error
-        else:
-            matches = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=math.inf)
-            # Its ranking is made for prose; bytes are hardly ever valid UTF-8 by chance.
-            match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
-            text, encoding = (str(match), match.encoding) if match else ("\0", "")
+            raise NotData("The file is empty.")
+        readings = _readings(data, self._encoding)
+        encoding, text = next(iter(readings.items()))
         if "\0" in text:
-            raise InputError("It is no data file of a known kind; if it is text, give its encoding=.")
+            raise NotData("It is no data file of a known kind, or text in an unusual encoding.")
         text = text.removeprefix("\ufeff")
-        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, encoding
+        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        entry = format_of(text)
+        assert entry is not None, "any text can be tried as a table"
+        try:
+            parts = entry.read(text)
+        except InputError as error:
+            if _LOG.fullmatch(posixpath.basename(name)):
+                raise NotData("It is prose or a log, not a table of data.") from error
+            raise
+        if encoding != "utf_8":
+            self._opened.encoding = encoding
+        if len(readings) > 1:
+            options = {f"{_sample(text)} ({encoding})": encoding for encoding, text in readings.items()}
+            asked = f"{name} is not UTF-8, and its text can be read as {listing(options, 'or')}."
+            self._opened.doubts[name] = Question(asked, "encoding", options)
+        elif encoding not in ("utf_8", "utf_16", self._encoding):
+            note = f"The text was taken to be {encoding}, as in {_sample(text)}."
+            parts = [replace(part, notes=(*part.notes, note)) for part in parts]
+        return parts
 
 
-class _FileError(InputError):
-    """An error that already names its file."""
+def files_in(paths: Iterable[Path]) -> dict[Path, bool]:
+    """Every file, and whether it was named itself rather than found in a folder."""
+    files = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}.")
+        if not path.is_dir():
+            files[path] = True
+            continue
+        for entry in path.rglob("*"):
+            if entry.is_file() and not _is_hidden(entry.relative_to(path)):
+                files.setdefault(entry, False)
+                check_limit("files", len(files))
+    return dict(sorted(files.items()))
+
+
+def is_skipped(name: str, skip: Sequence[str]) -> bool:
+    """`skip` may hold a file's name, its path, or a folder above it."""
+    return any(f"/{given.strip('/')}/" in f"/{name}/" for given in skip)
+
+
+def _is_hidden(path: PurePosixPath | Path) -> bool:
+    return any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in path.parts)
+
+
+def _relative(paths: list[str]) -> list[str]:
+    shared = posixpath.commonprefix(paths).rfind("/") + 1
+    return [path[shared:] for path in paths]
+
+
+def _read(entry: Format, data: bytes) -> list[Part]:
+    return within_limits(len(data), _read_guarded, entry.read, data) if entry.fragile else entry.read(data)
+
+
+def _read_guarded(read: Callable[[bytes], list[Part]], data: bytes) -> list[Part]:
+    with _as_refusal():
+        return read(data)
+
+
+def _readings(data: bytes, encoding: str | None) -> dict[str, str]:
+    """The text under the likeliest encoding, and under any that are tied with it."""
+    try:
+        # The detector's ranking is made for prose, and bytes are hardly ever valid UTF-8 by chance.
+        if b"\0" not in data:
+            return {"utf_8": data.decode()}
+    except UnicodeDecodeError:
+        pass
+    if encoding:
+        try:
+            return {encoding: data.decode(encoding)}
+        except (UnicodeError, LookupError) as error:
+            raise InputError(f"It cannot be read as {encoding}: {error}.") from error
+    matches = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=math.inf)
+    if (best := matches.best()) is None:
+        return {"": "\0"}
+    tied = [
+        match
+        for match in matches
+        if match.chaos - best.chaos < (0.025 if best.coherence - match.coherence <= 0.02 else 0.001)
+    ]
+    # The detector lists once the encodings that give the same text.
+    return {
+        next(name for name in ENCODINGS if name in match.could_be_from_charset): str(match) for match in tied
+    }
+
+
+def _sample(text: str) -> str:
+    """The first cell that is not plain ASCII."""
+    found = re.search(r"[^\x00-\x7f]", text)
+    around = text[max(found.start() - 20, 0) : found.end() + 20] if found else ""
+    return "“" + next((cell for cell in re.split(r'[,;|\t\r\n"]', around) if not cell.isascii()), "") + "”"
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def _as_refusal() -> Iterator[None]:
     try:
         yield
-    except (_FileError, MemoryError):
+    except InputError:
         raise
-    except InputError as error:
-        raise _FileError(f"{name}: {error}") from error
+    except Aborted as error:
+        raise InputError(f"It is damaged or too large: {error.cause}.") from error
+    except MemoryError as error:
+        raise InputError("It is damaged or too large: there is not enough memory to read it.") from error
     except Exception as error:  # the libraries raise all sorts on a damaged file
-        raise _FileError(f"{name}: It is cut short, damaged or unreadable ({error}).") from error
+        raise InputError(f"It is cut short, damaged or unreadable ({error}).") from error

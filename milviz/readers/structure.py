@@ -18,6 +18,14 @@ def runs(codes: Array) -> Array:
     return np.concatenate([[0], np.cumsum(codes[1:] != codes[:-1])])
 
 
+def places_within(codes: Array) -> Array:
+    """For each row, how many earlier rows have its code."""
+    order = np.argsort(codes, kind="stable")
+    places = np.empty(len(codes), np.int64)
+    places[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return places
+
+
 def per_bag(codes: Array, owners: Array) -> tuple[Array, Array]:
     """Each bag's highest code, and whether the bag holds others too. Missing values (-1) do not count."""
     highest = np.full(distinct(owners), -1)

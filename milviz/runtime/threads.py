@@ -43,7 +43,7 @@ def single_threaded_blas() -> Iterator[None]:
                 _blas_limit.close()
 
 
-def run_all(work: Callable[[Item], None], items: Sequence[Item], what: str) -> None:
+def run_all(work: Callable[[Item], object], items: Sequence[Item], what: str) -> None:
     """Call `work` on every item. The calling thread takes part and reports the progress."""
     waiting = deque(items)
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -64,7 +64,7 @@ def find(key: str) -> Dataset | None:
 
 
 def held_for(key: str) -> "Held | None":
-    same = [held for held in visitor().held.values() if held.key.rpartition(":")[2] == key.rpartition(":")[2]]
+    same = [held for held in visitor().held.values() if held.answers_to(key)]
     return max(same, key=lambda held: held.key == key, default=None)
 
 
@@ -89,34 +89,30 @@ def choose(key: str) -> None:
 def hold(held: "Held") -> None:
     """Keep a dataset and switch to it; one with an open question waits, and the dataset in use stays."""
     guest = visitor()
-    if held.name not in guest.held and len(guest.held) >= MOST_HELD:
-        raise InputError(f"You already hold {MOST_HELD} datasets of your own. Remove one first.")
-    guest.unsettled = None if held.bags else held
-    if held.bags:
+    if len({held.name, *guest.held, *guest.waiting}) > MOST_HELD:
+        raise InputError(f"You already hold {MOST_HELD} datasets of your own. Remove or discard one first.")
+    if held.bags is None:
+        guest.waiting[held.name] = held
+    else:
+        guest.waiting.pop(held.name, None)
         guest.held[held.name] = held
         choose(held.key)
 
 
 def hold_launch_files() -> None:
     """Give a new visitor the files named on the command line."""
-    if launch.parsed is None or "launched" in st.session_state:
+    if launch.reading is None or "launched" in st.session_state:
         return
     st.session_state["launched"] = True
-    held, guest = _launch_files(), visitor()
+    from milviz.ui.held import Source, held_from  # the readers are slow to import
+
+    held, guest = held_from(Source(paths=tuple(launch.paths)), {}, launch.reading), visitor()
     if held.bags is None:
-        guest.unsettled = held
+        guest.waiting[held.name] = held
         return
     guest.held[held.name] = held
     if not settings.get("data"):
         settings.put(data=held.key)
-
-
-@cache
-def _launch_files() -> "Held":
-    from milviz.ui.held import Source, read  # the readers are slow to import
-
-    assert launch.parsed is not None
-    return read(Source(launch.parsed, paths=tuple(launch.paths)), {})
 
 
 def toy_controls(dataset: Dataset) -> Dataset:

@@ -1,21 +1,24 @@
 """A dataset of the visitor's own: its files, how they were read, and the remedies applied since."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import milviz
 from milviz.bags import Bags
 from milviz.checkup import Remedy
-from milviz.readers import Parsed, Reading, interpret, open_files, open_paths
+from milviz.readers import Reading, read_apart
 from milviz.scripts import Code, call
+
+_FINGERPRINT_DIGITS = 10
 
 
 @dataclass(frozen=True)
 class Source:
     """Uploaded `files`, or else `paths` from the command line. An upload's name is never used as a path."""
 
-    parsed: Parsed
     files: tuple[tuple[str, bytes], ...] = ()
     paths: tuple[str, ...] = ()
 
@@ -23,10 +26,14 @@ class Source:
     def names(self) -> list[str]:
         return [name for name, _ in self.files] or list(self.paths)
 
-    def reopened(self, encoding: str) -> Self:
-        return replace(
-            self, parsed=open_files(self.files, encoding) if self.files else open_paths(self.paths, encoding)
-        )
+
+@dataclass(frozen=True)
+class Change:
+    """What the user did, and how the dataset stood before it."""
+
+    title: str
+    keywords: Mapping[str, Any]
+    remedies: tuple[Remedy, ...]
 
 
 @dataclass(frozen=True)
@@ -36,23 +43,73 @@ class Held:
     code: tuple[str, ...]
     source: Source | None = None  # None for a sample with a remedy applied
     reading: Reading | None = None
-    keywords: dict[str, Any] = field(default_factory=dict)
+    keywords: Mapping[str, Any] = field(default_factory=dict)
     remedies: tuple[Remedy, ...] = ()
+    unremedied: "Held | None" = None
+    changes: tuple[Change, ...] = ()
+    sample: str = ""  # the key of the dataset that it was made from
 
     @property
     def key(self) -> str:
         """Its name in a link. The fingerprint lets the same bags, and no others, stand in for it."""
-        return f"file:{self.name}:{self.bags.fingerprint[:10] if self.bags else ''}"
+        return f"file:{self.name}:{self.bags.fingerprint[:_FINGERPRINT_DIGITS] if self.bags else ''}"
 
-    def remedied(self, remedy: Remedy) -> Self:
+    def answers_to(self, key: str) -> bool:
+        fingerprint = key.rpartition(":")[2]
+        return fingerprint == self.key.rpartition(":")[2] or (
+            key.startswith(f"file:{self.name}:") and fingerprint == self._fingerprint_as_uploaded
+        )
+
+    @cached_property
+    def _fingerprint_as_uploaded(self) -> str | None:
+        """Version 1 of the links hashed a file per bag in the order of the upload, not of the names."""
+        if self.source is None or self.bags is None:
+            return None
+        places = {Path(name).stem: place for place, name in enumerate(self.source.names)}
+        ids = self.bags.ids.tolist()
+        order = sorted(range(len(ids)), key=lambda bag: places.get(ids[bag], 0))
+        return self.bags.subset(order).fingerprint[:_FINGERPRINT_DIGITS]
+
+    def remedied(self, remedy: Remedy) -> "Held":
+        return self._recorded(remedy.title, self._with(remedy))
+
+    def reread(self, title: str, keywords: Mapping[str, Any]) -> "Held":
+        assert self.source is not None
+        fresh = read(self.source, keywords, self.name)
+        # Remedies name features, so they carry over as long as those are the same.
+        before = (self.unremedied or self).bags
+        if fresh.bags and before and fresh.bags.feature_names == before.feature_names:
+            fresh = reduce(Held._with, self.remedies, fresh)
+        return self._recorded(title, fresh)
+
+    def undone(self) -> "Held":
+        """The dataset before its last change. It is made again, as keeping each version would cost memory."""
+        last, plain = self.changes[-1], self.unremedied or self
+        if self.source is not None and last.keywords != self.keywords:
+            plain = read(self.source, last.keywords, self.name)
+        return replace(reduce(Held._with, last.remedies, plain), changes=self.changes[:-1])
+
+    def _with(self, remedy: Remedy) -> "Held":
         line = "bags = " + call(f"milviz.{remedy.function}", Code("bags"), **remedy.kwargs)
-        bags = getattr(milviz, remedy.function)(self.bags, **remedy.kwargs)
-        return replace(self, bags=bags, code=(*self.code, line), remedies=(*self.remedies, remedy))
+        return replace(
+            self,
+            bags=getattr(milviz, remedy.function)(self.bags, **remedy.kwargs),
+            code=(*self.code, line),
+            remedies=(*self.remedies, remedy),
+            unremedied=self.unremedied or self,
+        )
+
+    def _recorded(self, title: str, changed: "Held") -> "Held":
+        return replace(changed, changes=(*self.changes, Change(title, self.keywords, self.remedies)))
 
 
-def read(source: Source, keywords: dict[str, Any], name: str | None = None) -> Held:
+def read(source: Source, keywords: Mapping[str, Any], name: str | None = None) -> Held:
+    """Read the files in a child process, so that none of them can end the server."""
+    return held_from(source, keywords, read_apart(source.files, source.paths, keywords), name)
+
+
+def held_from(source: Source, keywords: Mapping[str, Any], reading: Reading, name: str | None = None) -> Held:
     names = source.names
-    reading = interpret(source.parsed, **keywords)
     name = name or Path(names[0]).name + (f" and {len(names) - 1} more" if names[1:] else "")
     code = "bags = " + call("milviz.read_bags", names if names[1:] else names[0], **keywords)
     return Held(name, reading.bags, (code,), source, reading, keywords)

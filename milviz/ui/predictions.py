@@ -16,7 +16,6 @@ from milviz.figures.data import instance_map, table_heat_map
 from milviz.figures.maps import bag_map
 from milviz.figures.scores import effects_figure
 from milviz.figures.style import Spec
-from milviz.readers import open_files
 from milviz.scripts import Code, call, script, source
 from milviz.ui import controls, datasets, display, gates, history, maps, settings
 from milviz.ui.held import Source, read
@@ -122,7 +121,7 @@ def predict_new(view: View, model: Any) -> None:
     other = datasets.find(key) if key else None
     if uploads:
         files = tuple((upload.name, upload.getvalue()) for upload in uploads)
-        held = read(Source(open_files(files), files), {})
+        held = read(Source(files), {})
         if held.bags is None:
             raise InputError(
                 f"{held.name} can be read in two ways. Open it on the Data page, then choose it here."

@@ -1,8 +1,7 @@
 """The Data page's panels: uploading, how the file was read, and the check-up."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,101 +11,110 @@ import streamlit as st
 import milviz
 from milviz.checkup import Finding, Remedy
 from milviz.distances import MOSTLY_ZERO, zero_share
-from milviz.errors import InputError
 from milviz.figures import style
 from milviz.options import DISTANCES
-from milviz.readers import ENCODINGS, ROLES, open_files, with_role
-from milviz.ui import controls, datasets, display, settings
+from milviz.readers import ENCODINGS, ROLES, LeftOut, with_role
+from milviz.readers.choices import as_list
+from milviz.ui import changes, controls, datasets, display, settings
 from milviz.ui.held import Held, Source, read
 from milviz.ui.view import View
 from milviz.ui.visitor import visitor
 
-
-def _attempt(make: Callable[[], Held]) -> None:
-    """Hold the dataset, or leave everything as it was and keep the reason for the page."""
-    st.session_state["revision"] = st.session_state.get("revision", 0) + 1  # resets the panels' widgets
-    try:
-        datasets.hold(make())
-    except InputError as error:
-        st.session_state["refusal"] = str(error)
+_RARER_ENCODINGS = ("cp1250", "cp1253", "cp1254", "cp949", "big5", "mac_roman")
 
 
-def _key(name: str) -> str:
-    return f"{name}-{st.session_state.get('revision', 0)}"
-
-
-def uploader() -> list[Any]:
+def uploader() -> None:
     hint = (
-        "CSV and other tables, Andrews text, ARFF, .mat, .npz, .npy or HDF5; plain, gzipped or zipped. "
-        "Select files that belong together in one go. A plain CSV has the columns bag, label, features."
+        "CSV and other tables, Excel, Parquet, Andrews text, ARFF, .mat, .npz, .npy or HDF5; plain, "
+        "gzipped or zipped. Select files that belong together in one go. A plain CSV has the columns bag, "
+        "label, features."
     )
-    return st.file_uploader("Open your own data", accept_multiple_files=True, key=_key("upload"), help=hint)
-
-
-def receive(uploads: list[Any]) -> None:
-    """Read what the uploader holds, and rerun on the outcome."""
-    files = tuple((upload.name, upload.getvalue()) for upload in uploads)
-
-    def opened() -> Held:
-        held, taken = read(Source(open_files(files), files), {}), visitor().held
-        names = (held.name + f" ({number})" * (number > 1) for number in range(1, len(taken) + 2))
-        free = next(
-            name for name in names if name not in taken or taken[name].key == replace(held, name=name).key
+    slot = st.container()
+    is_folder = st.toggle(
+        "A whole folder", help="Keeps the names of subfolders, which may say what a file holds."
+    )
+    with slot:
+        uploads = st.file_uploader(
+            "Open your own data",
+            accept_multiple_files="directory" if is_folder else True,
+            key=changes.key(f"upload-{is_folder}"),
+            help=hint,
         )
-        return replace(held, name=free)
-
-    with st.spinner("Reading…"):
-        _attempt(opened)
-    st.rerun()
-
-
-def _reread(held: Held, keywords: dict[str, Any]) -> None:
-    def again() -> Held:
-        assert held.source is not None
-        source = held.source
-        if keywords.get("encoding") != held.keywords.get("encoding"):
-            source = source.reopened(keywords["encoding"])
-        fresh = read(source, keywords, held.name)
-        # Remedies name features, so they carry over as long as those are the same.
-        if fresh.bags and held.reading and held.reading.bags:
-            same = fresh.bags.feature_names == held.reading.bags.feature_names
-            return reduce(Held.remedied, held.remedies if same else (), fresh)
-        return fresh
-
-    _attempt(again)
+        changes.show_refusal("upload")
+    if uploads:
+        files = tuple((upload.name, upload.getvalue()) for upload in uploads)
+        changes.request("upload", lambda: _with_a_free_name(read(Source(files), {})))
 
 
-def _keyword_menu(held: Held, keyword: str, label: str, options: dict[str, Any], now: Any, hint: str) -> None:
-    key, values = _key(f"{keyword}-{held.name}-{held.bags is None}"), list(options.values())
+def _with_a_free_name(held: Held) -> Held:
+    """The same files take their own place again; any others leave what is there alone."""
+    taken = visitor().held | visitor().waiting
+    names = [held.name, *(f"{held.name} ({number})" for number in range(2, len(taken) + 2))]
+    free = next(
+        name
+        for name in names
+        if name not in taken or (taken[name].source == held.source and not taken[name].changes)
+    )
+    return replace(held, name=free)
+
+
+def _menu(
+    held: Held, label: str, answers: Mapping[str, Mapping[str, Any]], now: int | None, hint: str
+) -> None:
+    """A choice among keywords of `read_bags`; `now` is the place of the one in force."""
+    control = f"menu-{hash((label, *answers)):x}-{held.name}-{held.bags is None}"
+    key = changes.key(control)
 
     def chosen() -> None:
-        _reread(held, held.keywords | {keyword: options[st.session_state[key]]})
+        caption = st.session_state[key]
+        title = caption if now is None and held.bags is None else f"{label}, {caption}"
+        changes.request(control, lambda: held.reread(title, {**held.keywords, **answers[caption]}))
 
-    index = values.index(now) if now in values else None
-    st.selectbox(
-        label, list(options), index, key=key, help=hint, on_change=chosen, width=300, placeholder="Choose…"
-    )
+    width = min(max(220, 60 + 8 * max(map(len, answers))), 560)
+    with st.container(width=width):
+        st.selectbox(label, list(answers), now, key=key, help=hint, on_change=chosen, placeholder="Choose…")
+        changes.show_refusal(control)
+
+
+def _keyword_menu(
+    held: Held, keyword: str, label: str, options: Mapping[str, Any], now: Any, hint: str
+) -> None:
+    values = list(options.values())
+    answers = {caption: {keyword: value} for caption, value in options.items()}
+    _menu(held, label, answers, values.index(now) if now in values else None, hint)
 
 
 def ask(held: Held) -> None:
-    """An open question about files that are not loaded yet."""
+    """An open question about files that are not loaded yet. They wait until it is answered."""
     assert held.reading is not None and held.reading.question is not None
     question = held.reading.question
     with st.container(border=True):
-        display.notice(f"{held.name}: {question.text}", "warning")
+        about = "" if held.name in question.text else f"{held.name}: "
+        display.notice(about + question.text, "warning")
         with controls.row():
-            hint = "The dataset in use stays until you answer."
-            _keyword_menu(held, question.keyword, "Your answer", dict(question.options), object(), hint)
-            st.button("Discard this file", help=hint, on_click=setattr, args=(visitor(), "unsettled", None))
-        _roles(held)
+            _menu(held, "Your answer", question.answers, None, "The dataset in use stays until you answer.")
+            st.button(
+                "Discard",
+                key=changes.key(f"discard-{held.name}"),
+                help="Forget these files without reading them.",
+                on_click=changes.discard,
+                args=(held,),
+            )
+        changes.undo_button(held)
+        if held.reading.columns:
+            _roles(held)
 
 
 def reading(held: Held) -> None:
     """How the files were understood, with a control for every decision."""
     assert held.reading is not None and held.bags is not None
     bags, encoding = held.bags, held.reading.encoding
-    display.notice(" ".join([f"Layout: {held.reading.layout}.", *bags.notes]))
-    with controls.row():
+    decided = [note for note in bags.notes if not isinstance(note, LeftOut)]
+    display.notice(" ".join([f"Layout: {held.reading.layout}.", *decided]))
+    with st.container(horizontal=True):
+        for decision in held.reading.decisions:
+            asked, hint = decision.question, "The files are read again with your choice."
+            _keyword_menu(held, asked.keyword, decision.title, asked.options, decision.chosen, hint)
         if bags.labels is not None:
             kinds = {"classes": False, "quantities": True}
             hint = "Classes are predicted by a classifier, quantities by regression."
@@ -116,26 +124,44 @@ def reading(held: Held) -> None:
             hint = "The class that a single instance can cause. F1 and the ROC curve are about it."
             _keyword_menu(held, "positive", "Positive class", classes, bags.positive, hint)
         if encoding:
-            names = {name: name for name in (*ENCODINGS, encoding, "cp1250", "cp1251", "cp932", "mac_roman")}
+            names = {name: name for name in (*ENCODINGS[1:], encoding, *_RARER_ENCODINGS)}
             _keyword_menu(
                 held, "encoding", "Text encoding", names, encoding, "Change it if letters look wrong."
             )
+        if len(held.reading.files) > 1:
+            _files_menu(held, held.reading.files)
     _roles(held)
+
+
+def _files_menu(held: Held, files: tuple[str, ...]) -> None:
+    skipped = as_list(held.keywords.get("skip"))
+    answers = {f"Use {name} again": {"skip": [n for n in skipped if n != name]} for name in skipped}
+    answers |= {f"Leave out {name}": {"skip": [*skipped, name]} for name in files if name not in skipped}
+    _menu(held, "Files and sheets", answers, None, "Leave one out, or use it again.")
+
+
+def show_left_out(held: Held) -> None:
+    """What is in the files but not in the bags."""
+    notes = [note for note in held.bags.notes if isinstance(note, LeftOut)] if held.bags else []
+    if notes:
+        display.notice(" ".join(notes))
 
 
 def _roles(held: Held) -> None:
     assert held.reading is not None
-    columns, key = held.reading.columns, _key(f"roles-{held.name}-{held.bags is None}")
+    columns, control = held.reading.columns, f"roles-{held.name}-{held.bags is None}"
+    key = changes.key(control)
     asked = list(held.reading.question.options.values()) if held.reading.question else []
     # What is not a plain feature comes first: it is what there is to check.
     listed = sorted(columns, key=lambda column: (column.name not in asked, column.role == "feature"))
     rows = [(column.name, column.role, column.reason, ", ".join(column.preview)) for column in listed]
 
     def edited() -> None:
-        keywords = held.keywords
+        keywords, titles = held.keywords, []
         for row, change in st.session_state[key]["edited_rows"].items():
             keywords = with_role(keywords, listed[int(row)].name, change["role"])
-        _reread(held, keywords)
+            titles.append(f"{listed[int(row)].name} as {change['role']}")
+        changes.request(control, lambda: held.reread(", ".join(titles), keywords))
 
     role = st.column_config.SelectboxColumn(
         options=ROLES, required=True, help="Double-click a role to change it."
@@ -151,31 +177,29 @@ def _roles(held: Held) -> None:
         key=key,
         on_change=edited,
     )
+    changes.show_refusal(control)
     display.notice("Double-click a role to change it. A change to the features undoes any remedies.", "quiet")
-
     display.download_table(table, "roles", "CSV", type="tertiary", key=f"download-{key}")
 
 
 def show_findings(view: View, found: list[Finding]) -> None:
     dataset = view.dataset
-    held = datasets.held_for(dataset.key) or Held(f"{dataset.title}, edited", dataset.bags, dataset.code)
+    held = datasets.held_for(dataset.key)
+    held = held or Held(f"{dataset.title}, edited", dataset.bags, dataset.code, sample=dataset.key)
 
-    def apply(remedy: Remedy) -> None:
-        _attempt(lambda: held.remedied(remedy))
+    def apply(control: str, remedy: Remedy) -> None:
+        changes.request(control, lambda: held.remedied(remedy))
 
     for finding in found:
+        control = f"remedy-{hash(finding.text):x}"
         with st.container(horizontal=True, vertical_alignment="center"):
             display.notice(finding.text, "warning" if finding.serious else "info")
-            for remedy in finding.remedies:
-                key = f"remedy-{hash((finding.text, remedy.title)):x}"
+            for place, remedy in enumerate(finding.remedies):
+                hint = "Your file is not changed, and you can undo this."
                 st.button(
-                    remedy.title, key=key, help="Your file is not changed.", on_click=apply, args=(remedy,)
+                    remedy.title, key=f"{control}-{place}", help=hint, on_click=apply, args=(control, remedy)
                 )
-
-
-def remove(held: Held) -> None:
-    del visitor().held[held.name]
-    datasets.choose("musk1")
+        changes.show_refusal(control)
 
 
 def check_distances(view: View) -> bool:

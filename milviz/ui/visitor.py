@@ -23,7 +23,7 @@ CACHE = Cache(int(os.environ.get("MILVIZ_CACHE_MB", "1000")) * 2**20)
 class Visitor:
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
     held: dict[str, "Held"] = field(default_factory=dict)
-    unsettled: "Held | None" = None  # files that wait for the answer to a question
+    waiting: dict[str, "Held"] = field(default_factory=dict)  # files that wait for the answer to a question
     jobs: dict[tuple[str, Hashable], Job] = field(default_factory=dict)
     runs: list["Run"] = field(default_factory=list)
     farewell: threading.Timer | None = None
@@ -31,7 +31,7 @@ class Visitor:
     def free(self) -> None:
         for job in self.jobs.values():
             job.stop()
-        self.held, self.unsettled, self.jobs, self.runs = {}, None, {}, []
+        self.held, self.waiting, self.jobs, self.runs = {}, {}, {}, []
         CACHE.forget(self.token)
 
 

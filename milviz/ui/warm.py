@@ -16,6 +16,7 @@ from pathlib import Path
 import streamlit as st
 
 import milviz
+from milviz.runtime import isolation
 from milviz.ui import umap_worker
 
 _PACKAGE = Path(milviz.__file__).parent
@@ -70,6 +71,7 @@ def prepare_the_rest() -> None:
         _import_all()
         _compiled.wait()
         milviz.quality_curves(milviz.load_sample("outlier"), [2], n_init=1)  # loads every page's kernels
+        isolation.prepare("milviz.readers")
         umap_worker.start()
         _release_memory_forever()
 

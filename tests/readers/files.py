@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import scipy.io
 
+from milviz import Bags, InputError
 from milviz.readers import interpret, open_files
 
 SIZES = np.array([3, 2, 4, 1, 3, 2, 2, 3, 4, 2, 3, 2])
@@ -15,6 +16,7 @@ OWNERS = np.arange(12).repeat(SIZES)
 IDS = np.array([f"m{n}" for n in range(12)])
 X = np.random.default_rng(0).normal(size=(len(OWNERS), 5)).round(4)
 BAGS = np.split(X, SIZES.cumsum()[:-1])
+CONTENTS = Bags.from_arrays(BAGS).contents
 HEADER = ["bag", "label", "f1", "f2", "f3", "f4", "f5"]
 ROWS = [[IDS[owner], LABELS[owner], *row] for owner, row in zip(OWNERS, X, strict=True)]
 
@@ -42,6 +44,26 @@ def assert_is_the_dataset(bags, labels=LABELS):
     assert bags.sizes.tolist() == SIZES.tolist()
     np.testing.assert_array_equal(bags.instances, X)
     assert bags.labels.tolist() == list(labels)
+
+
+def by_content(bags):
+    """Each bag's label and group under the hash of its instances: equal whatever the bags' order."""
+    known = ([None] * len(bags) if each is None else each.tolist() for each in (bags.labels, bags.groups))
+    return dict(zip(bags.contents, zip(*known, strict=True), strict=True))
+
+
+def assert_holds_the_dataset(bags, labels=LABELS):
+    """As `assert_is_the_dataset`, for files of one bag each, which come in the order of their names."""
+    assert len(bags) == len(BAGS)
+    assert_is_the_dataset(bags.subset([bags.contents.tolist().index(each) for each in CONTENTS]), labels)
+
+
+def refusal(content, **keywords):
+    """What stops a reading: an error, or a question."""
+    try:
+        return str(reading(content, **keywords).question or "")
+    except InputError as error:
+        return str(error)
 
 
 def saved(save):

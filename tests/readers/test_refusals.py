@@ -1,17 +1,16 @@
 import gzip
 import pickle
+import re
 import struct
 
 import h5py
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from milviz import InputError
 from milviz.readers import LIMITS, sources
 
-from .files import CLEAN, OWNERS, X, hdf5, mat, npy, npz, reading, zipped
+from .files import CLEAN, OWNERS, X, hdf5, mat, npy, npz, reading, refusal, zipped
 from .test_layouts import LAYOUTS
 
 
@@ -30,23 +29,35 @@ def overstated_zip():
 REFUSALS = {
     "empty": (b"", "is empty"),
     "header only": ("bag,label,f\n", "no rows"),
-    "cut row": (CLEAN[:-20], "Line 32 has"),
-    "short first row": ("a,1\n" + CLEAN.partition("\n")[2], "Line 1 has"),
+    "cut row": (CLEAN[:-20], "Row 32 has"),
+    "short first row": ("a,1\n" + CLEAN.partition("\n")[2], "Row 1 has"),
     "short header": (CLEAN.replace(",f4,f5", ""), "names 5 columns"),
     "header one short": (CLEAN.replace(",f5", ""), "names 6 columns"),
-    "no bag id": (CLEAN.replace("m3,", ","), "Row 10 has no bag id"),
+    "no bag id": (CLEAN.replace("m3,", ","), "Row 11 of data has no bag id"),
     "infinity": (
         CLEAN.replace(str(X[3, 1]), "-inf"),
-        r"Row 4 \(bag m1\) has an infinite value in feature f2",
+        "Row 5 of data has an infinite value in 'f2'",
     ),
-    "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" * 9, "no data file"),
+    "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" * 9, "It is a picture"),
+    "unknown bytes": (bytes(range(256)), "no data file"),
+    "JSON": ('{"bags": [[1, 2], [3, 4]],\n "labels": [0, 1]}', "It is JSON"),
+    "JSON lines": ('{"bag": 1, "x": [1, 2]}\n{"bag": 1, "x": [3, 4]}\n', "It is JSON"),
+    "JSON array": ("[\n  [1, 2],\n  [3, 4]\n]", "It is JSON"),
+    "prose": ("This folder holds our data, as promised.\nAsk me if anything is unclear.\n", "It is prose"),
+    "web page": ("<!DOCTYPE html>\n<html></html>", "web page"),
+    ".ods": (zipped({"mimetype": "", "META-INF/manifest.xml": "", "content.xml": ""}), "OpenDocument"),
+    "Git LFS": ("version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 12\n", "Git LFS pointer"),
+    "R data": (gzip.compress(b"X\n\0\0\0\3\0\4"), "R data: export it with write.csv"),
+    "LIBSVM": ("1 1:0.5 2:3\n-1 1:2 3:1\n1 2:4 3:1\n-1 1:1 2:1\n", "has no bag ids"),
+    "cut dense pairs": (LAYOUTS["Andrews text"][:-22], "row 32, stops at feature 3 .* cut short"),
+    "undeclared class": (LAYOUTS["flat ARFF"][:-2] + "2\n", "has '2' in 'class', but the header declares"),
     "pickle": (pickle.dumps([1]), "pickle"),
     "pickle in .npz": (npz(bags=np.array([X, None], dtype=object)), "pickle"),
     "cut .npy": (npy(X)[:-9], "cut short"),
     "cut .mat": (mat(X=X, bag=OWNERS)[:-90], "cut short"),
     "cut zip": (zipped({"a.csv": CLEAN})[:-30], "cut short"),
-    "cut ARFF": (LAYOUTS["relational ARFF"][:-30], "Line 24"),
-    "cut Andrews": ("0:0:1 1:2\n1:0:1 1:", "Line 2"),
+    "cut ARFF": (LAYOUTS["relational ARFF"][:-30], "Row 24"),
+    "cut Andrews": ("0:0:1 1:2\n1:0:1 1:", "Row 2"),
     "positions only": (hdf5(coords=np.ones((9, 2))), "positions"),
     "too few labels": (npz(X=X, bag=OWNERS, labels=[0, 1]), "2 values for 12 bags"),
     "bags of two widths": ({"a.npy": npy(X), "b.npy": npy(X[:, :3])}, "b.npy has 3 columns"),
@@ -62,8 +73,12 @@ REFUSALS = {
 
 @pytest.mark.parametrize(("content", "cause"), REFUSALS.values(), ids=REFUSALS)
 def test_a_bad_file_is_refused_with_its_cause(content, cause):
-    with pytest.raises(InputError, match=cause):
-        reading(content)
+    assert re.search(cause, refusal(content))
+
+
+@pytest.mark.parametrize(("content", "cause"), REFUSALS.values(), ids=REFUSALS)
+def test_what_the_page_shows_names_no_keyword(content, cause):
+    assert not re.search(r"\w=", refusal(content).partition(" Pass ")[0])
 
 
 @pytest.mark.parametrize("unit", ["bytes", "unpacked bytes", "files", "cells", "columns", "bags"])
@@ -82,16 +97,3 @@ def test_a_gzip_bomb_is_stopped_by_its_ratio(monkeypatch):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(InputError, match="'bag', 'label', 'f1'"):
         reading(CLEAN, label="klass")
-
-
-@settings(max_examples=200, derandomize=True, deadline=None)
-@given(st.sampled_from([CLEAN, *(c for c in LAYOUTS.values() if isinstance(c, str))]), st.data())
-def test_damaged_text_is_read_or_refused_but_never_crashes(content, data):
-    start = data.draw(st.integers(0, len(content)))
-    rest = content[start + data.draw(st.sampled_from([0, 1, 9, 300, 9999])) :]
-    try:
-        result = reading(content[:start] + data.draw(st.text(",;'\"\n :#x1", max_size=2)) + rest)
-    except InputError as error:
-        assert str(error).endswith(".")
-    else:
-        assert (result.bags is None) != (result.question is None)

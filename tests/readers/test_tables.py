@@ -76,13 +76,25 @@ def test_a_table_reads_the_same_however_it_is_written(content):
         ("cp1252", ("bénin", "sévère")),
         ("cp1252", ("groß", "Müller")),
         ("gbk", ("阳性", "阴性")),
-        ("gbk", ("肿瘤", "正常")),
+        ("cp1251", ("опухоль", "норма")),
+        ("cp932", ("陽性", "陰性")),
         ("utf-8", ("肿瘤", "é")),
     ],
 )
 def test_encodings_are_found(encoding, names):
     content = text([HEADER, *([row[0], names[row[1]], *row[2:]] for row in ROWS)]).encode(encoding)
     assert_is_the_dataset(read(content), [names[label] for label in LABELS])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [("cp1252", ("T °C", "a")), ("gb18030", ("肿瘤", "正常")), ("cp932", ("あり", "なし"))],
+)
+def test_tied_encodings_are_a_question_that_shows_the_readings(encoding, names):
+    content = text([HEADER, *([row[0], names[row[1]], *row[2:]] for row in ROWS)]).encode(encoding)
+    caption = next(key for key, value in reading(content).question.options.items() if value == encoding)
+    assert names[0] in caption or names[1] in caption
+    assert_is_the_dataset(read(content, encoding=encoding), [names[label] for label in LABELS])
 
 
 def test_an_encoding_can_be_given():
@@ -192,7 +204,7 @@ def test_missing_cells_stay_missing():
 
 def test_a_stray_word_is_named_rather_than_costing_the_column():
     question = reading(CLEAN.replace(str(X[5, 1]), "about 3")).question
-    assert "Row 6 (bag m2) has 'about 3' in 'f2'" in question.text
+    assert "Row 7 of data has 'about 3' in 'f2'" in question.text
     assert "'about 3'" in reading(text(ROWS).replace(str(X[0, 0]), "about 3")).question.text
 
 

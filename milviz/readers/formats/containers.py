@@ -3,7 +3,10 @@
 import io
 import math
 import struct
+import warnings
+import zipfile
 import zlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import h5py
@@ -12,16 +15,55 @@ import scipy.io
 from scipy import sparse
 
 from milviz.errors import InputError
-from milviz.readers.limits import Budget
+from milviz.readers.formats.arrays import Unreadable, read_arrays
+from milviz.readers.limits import Budget, within_limits
+from milviz.readers.parsed import UNNAMED, Part
 
-_MATLAB_OBJECT = (
-    "It holds a MATLAB class object, which only MATLAB can open: there, copy its instances, bag ids and "
-    "labels into plain arrays and run save('bags.mat', 'features', 'bag_ids', 'labels')."
+_MATLAB_OBJECT = Unreadable(
+    "a MATLAB class object, which only MATLAB can open: there, copy its instances, bag ids and labels into "
+    "plain arrays and run save('bags.mat', 'features', 'bag_ids', 'labels')"
 )
+_PICKLED = Unreadable("pickled Python objects, which could run code: save them as plain arrays")
 _COMPRESSED_ELEMENT = 15
 
 
-def load_npy(data: bytes, budget: Budget) -> Any:
+def read_npy(data: bytes) -> list[Part]:
+    return [read_arrays({UNNAMED: _array(data, Budget())})]
+
+
+def read_npz(data: bytes) -> list[Part]:
+    budget = Budget()
+    return [read_arrays({name[:-4]: _array(content, budget) for name, content in unzipped(data, budget)})]
+
+
+def unzipped(
+    data: bytes, budget: Budget, wanted: Callable[[str], bool] = bool
+) -> Iterator[tuple[str, bytes]]:
+    """The name and the content of each file in a zip archive, one at a time."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    budget.spend("files", len(members))
+    budget.spend("unpacked bytes", sum(member.file_size for member in members))
+    for member in members:
+        if not wanted(member.filename):
+            continue
+        if member.flag_bits & 1:
+            raise InputError("It is protected by a password: unpack it first.")
+        if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            with archive.open(member) as stream:
+                yield member.filename, stream.read(member.file_size)  # read() would not stop at that size
+        else:  # zipfile unpacks bzip2 and LZMA without any bound
+            yield member.filename, within_limits(len(data), _unpacked, data, member.filename)
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    try:
+        return zipfile.ZipFile(io.BytesIO(data)).read(name)
+    except Exception as error:
+        raise InputError(f"Its member {name} is damaged, or packed in an unusual way ({error}).") from error
+
+
+def _array(data: bytes, budget: Budget) -> Any:
     stream = io.BytesIO(data)
     formats = np.lib.format
     first_version = formats.read_magic(stream) == (1, 0)
@@ -29,17 +71,15 @@ def load_npy(data: bytes, budget: Budget) -> Any:
         stream
     )
     if dtype.hasobject:
-        raise InputError(
-            "It holds pickled Python objects, which could run code: save the stacked instances, "
-            "the bag ids and the labels as plain arrays."
-        )
+        return _PICKLED
     budget.spend("cells", math.prod(shape))
     if math.prod(shape) * dtype.itemsize > len(data) - stream.tell():
         raise InputError(f"It is cut short: the data of an array of shape {shape} is incomplete.")
     return np.load(io.BytesIO(data), allow_pickle=False)
 
 
-def load_mat(data: bytes, budget: Budget) -> dict[str, Any]:
+def read_mat(data: bytes) -> list[Part]:
+    budget = Budget()
     # A compressed variable states its unpacked size in its first 8 bytes; SciPy takes no limit.
     order, start = "<" if data[126:128] == b"IM" else ">", 128
     while start + 8 <= len(data):
@@ -48,13 +88,16 @@ def load_mat(data: bytes, budget: Budget) -> dict[str, Any]:
             tag = zlib.decompressobj().decompress(data[start + 8 : start + 8 + min(size, 4096)], 8)
             budget.spend("unpacked bytes", struct.unpack(f"{order}II", tag)[1])
         start += 8 + size
-    variables = scipy.io.loadmat(io.BytesIO(data))
-    if any(isinstance(value, scipy.io.matlab.MatlabOpaque) for value in variables.values()):
-        raise InputError(_MATLAB_OBJECT)
-    return {name: _from_matlab(value) for name, value in variables.items() if not name.startswith("__")}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Duplicate variable name")  # SciPy calls every object "None"
+        warnings.filterwarnings("error", "Unreadable variable")
+        variables = scipy.io.loadmat(io.BytesIO(data))
+    return [read_arrays({name: _from_matlab(value) for name, value in variables.items() if name[:2] != "__"})]
 
 
 def _from_matlab(value: Any) -> Any:
+    if isinstance(value, scipy.io.matlab.MatlabOpaque):
+        return _MATLAB_OBJECT
     if not isinstance(value, np.ndarray) or not value.dtype.names:
         return value
     # A struct array becomes a struct of cells, which is how version 7.3 stores it.
@@ -64,22 +107,22 @@ def _from_matlab(value: Any) -> Any:
     }
 
 
-def load_hdf5(data: bytes, budget: Budget) -> dict[str, Any]:
+def read_hdf5(data: bytes) -> list[Part]:
     """Plain HDF5, or a MATLAB 7.3 file."""
     with h5py.File(io.BytesIO(data), "r") as file:
-        return dict(_from_hdf5(file, budget))
+        return [read_arrays(dict(_from_hdf5(file, Budget())))]
 
 
 def _from_hdf5(node: Any, budget: Budget) -> Any:
     if "MATLAB_object_decode" in node.attrs:
-        raise InputError(_MATLAB_OBJECT)
+        return _MATLAB_OBJECT
     if isinstance(node, h5py.Group):
-        members = {}
+        members: dict[str, Any] = {}
         for name in node:
             # Soft links too, as one may lead through an external link.
             if not isinstance(node.get(name, getlink=True), h5py.HardLink):
-                raise InputError(f"{name!r} is a link to data elsewhere: save the data itself.")
-            if not name.startswith("#") and not isinstance(node[name], h5py.Datatype):
+                members[name] = Unreadable("a link to data elsewhere: save the data itself")
+            elif not name.startswith("#") and not isinstance(node[name], h5py.Datatype):
                 budget.spend("unpacked bytes", 1000)  # groups may be linked to one another without end
                 members[name] = _from_hdf5(node[name], budget)
         if "MATLAB_sparse" not in node.attrs:
@@ -87,7 +130,7 @@ def _from_hdf5(node: Any, budget: Budget) -> Any:
         parts = (members.get("data", []), members.get("ir", []), members["jc"])
         return sparse.csc_array(parts, (int(node.attrs["MATLAB_sparse"]), len(members["jc"]) - 1))
     if node.external or node.is_virtual:
-        raise InputError(f"{node.name!r} keeps its data in other files: save the data itself.")
+        return Unreadable("kept in other files: save the data itself")
     if node.shape is None or node.attrs.get("MATLAB_empty"):
         return np.empty((0, 0))
     budget.spend("cells", node.size)

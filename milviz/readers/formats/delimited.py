@@ -1,0 +1,99 @@
+"""Tables written as text -> rows of cells, each spelled as in the file."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from milviz.readers.formats.tables import table_of
+from milviz.readers.parsed import Part, is_number, listing
+
+_SEPARATORS = "\t;|, "
+_SAMPLE_LINES = 60
+# `to_csv` writes this header, and ends each line in a feature that is blank or written as a float.
+OWN_CSV = rb"\xef\xbb\xbfbag,label,[^\n]*+\n(?:[^\n]*(?:\.\d+|e[-+]\d+|,)\r\n)++[^\n]*\Z"
+
+
+def read_table(text: str, separator: str | None = None) -> list[Part]:
+    lines = text.split("\n")
+    separator = separator or _separator(lines)
+    if separator == " ":
+        lines = [" ".join(line.split()) for line in lines]
+    lines, strays = _records(lines, separator) if '"' in text else (lines, [])
+    table = table_of(lines, partial(_split, separator=separator), separator)
+    notes = [f"A quote that has no partner was ignored in row {listing(strays)}."] if strays else []
+    return [replace(table, notes=(*table.notes, *notes))]
+
+
+def read_own_csv(data: bytes) -> list[Part]:
+    """What `to_csv` writes: its instances were accepted once, so none of them is taken for padding."""
+    table = read_table(data.decode("utf-8-sig").replace("\r\n", "\n"), ",")[0]
+    return [replace(table, stated={"padding": False})]
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that lays bare the most numbers. csv.Sniffer takes decimal commas for separators."""
+    sample = [line for line in lines[: 10 * _SAMPLE_LINES] if line.strip()][:_SAMPLE_LINES][-10:]
+
+    usual = [
+        separator for separator in _SEPARATORS if 2 * sum(separator in line for line in sample) >= len(sample)
+    ]
+    if usual[:-1] and not any(re.search(r"\d +[-+.]?\d", line[:1000]) for line in sample):
+        usual = [separator for separator in usual if separator != " "]  # the spaces are inside names
+
+    def merit(separator: str) -> tuple[bool, int, int]:
+        split = [line.split(separator, 200)[:200] for line in sample if separator in line]
+        numbers = sum(is_number(cell.strip('" \t')) for cells in split for cell in cells)
+        # Commas and spaces occur inside numbers too, so a semicolon in nearly every line outranks them.
+        return separator == ";" and len(split) >= 0.8 * len(sample), numbers, len(split)
+
+    return max(usual, key=merit, default=",")
+
+
+def _records(lines: list[str], separator: str) -> tuple[list[str], list[int]]:
+    """Join the lines of a quoted cell, and drop stray quotes; also returns the rows that had one.
+
+    A quote may run over lines only if that leaves one row. Otherwise it would swallow the rows in between.
+    """
+    quoted = f'(?<![^{separator}]) *"(?:[^"]|"")*+" *(?![^{separator}])'
+    record = re.compile(f'(?:{quoted}|[^"\\n])*+')
+    unpaired = [index for index, line in enumerate(lines) if line.count('"') % 2]
+    if not unpaired:
+        return lines, []
+    whole = (re.sub(quoted, "", line) for line in lines[: 10 * _SAMPLE_LINES] if line.strip())
+    usual = Counter(line.count(separator) for line in whole if '"' not in line).most_common(1)
+    following = dict(pairwise(unpaired))
+    records: list[str] = []
+    strays, done = [], 0
+    for start in unpaired:
+        if start < done:
+            continue
+        records += lines[done:start]
+        spanned = lines[start : following.get(start, start) + 1]
+        rows = sum(line.count(separator) >= max(usual[0][0], 1) for line in spanned) if usual else 0
+        if rows < 2 and record.fullmatch(joined := "\n".join(spanned)):
+            records.append(joined)
+            done = start + len(spanned)
+        else:
+            records.append(re.sub(f'({quoted})|"', lambda match: match[1] or "", lines[start]))
+            strays.append(len(records))
+            done = start + 1
+    return records + lines[done:], strays
+
+
+def _split(lines: Sequence[str], separator: str) -> pa.ListArray:
+    """Arrow's own CSV reader can neither keep rows of unequal length nor take very many columns."""
+    text = pa.array(lines, pa.string())
+    if any('"' in line for line in lines):
+        cell = f'( *"[^"{separator}]*"|[^"{separator}]*)'
+        if not pc.all(pc.match_substring_regex(text, f"^({cell}[{separator}])*{cell}$")).as_py():
+            rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+            return pa.array([row or [""] for row in rows], pa.list_(pa.string()))
+        text = pc.replace_substring(text, '"', "")
+    return pc.split_pattern(text, separator)

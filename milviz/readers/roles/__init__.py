@@ -1,0 +1,1 @@
+"""Each column or array gets a role: by the user's choice, the layout, its name, and last its values."""

@@ -1,0 +1,195 @@
+"""The order in which roles are settled, and the rules for positions, labels and features."""
+
+import numpy as np
+from scipy import sparse
+
+from milviz.errors import InputError
+from milviz.readers import shapes, structure
+from milviz.readers.choices import KEYWORDS, as_list
+from milviz.readers.names import ends_in_id, is_numbered
+from milviz.readers.numbers import stray_text
+from milviz.readers.parsed import FILE, FOLDER, Field, listing
+from milviz.readers.questions import Unsettled
+from milviz.readers.roles.assignment import CHOSEN, NAMED, Assignment
+from milviz.readers.roles.bags import fill_groups, find_bags, find_instances
+
+TEXT = "text, not numbers"
+_ROW_NAMES = "it names or numbers the rows"
+_OUTRANKED = "it looks like a label or an id, and another was taken"
+_NO_QUANTITY = {
+    "nominal": "it is declared nominal, so its values are no quantities",
+    "text": TEXT,
+    "date": "it is a date",
+    "index": "it is a row index",
+}
+
+
+def settle(data: Assignment) -> None:
+    _take_choices(data)
+    find_bags(data, find_instances(data))
+    _find_positions(data)
+    data.take_best("group", [field for field in data.named("group") if field.is_discrete])
+    fill_groups(data)
+    data.take_best("instance label", data.named("instance label"))
+    _find_label(data)
+    _find_features(data)
+
+
+def _take_choices(data: Assignment) -> None:
+    names = [field.name for field in data.fields]
+    lookup = {name.casefold(): name for name in names} | {name: name for name in names}
+    for role, keyword in (*KEYWORDS.items(), ("feature", "features")):
+        chosen = as_list(getattr(data.choices, keyword))
+        if chosen[1:] and role not in ("feature", "position", "ignored"):
+            raise InputError(f"{keyword}= takes one name, not {len(chosen)}.")
+        for given in chosen:
+            name = isinstance(given, str) and (lookup.get(given) or lookup.get(given.strip().casefold()))
+            if not name:
+                raise InputError(f"{keyword}={given!r} is none of the names: {listing(map(repr, names))}.")
+            if data.roles.setdefault(name, (role, CHOSEN))[0] != role:
+                raise InputError(f"{name!r} is given two roles: {data.roles[name][0]} and {role}.")
+    for role in ("bag", "label", "group", "instance label"):
+        if matrices := [field.name for field in data.having(role) if field.is_matrix]:
+            raise InputError(f"{matrices[0]!r} is a matrix, so it cannot be the {role}.")
+    main = shapes.principal(data.parsed)
+    for field in data.free:
+        is_optional = field.is_matrix or data.rank(field)[0] in ("position", "instance label")
+        if field.role == "ignored":
+            data.give([field], "ignored", field.reason or _ROW_NAMES)
+        elif field.fault and is_optional and field is not main:
+            data.give([field], "ignored", field.fault)
+
+
+def _find_positions(data: Assignment) -> None:
+    named = data.named("position")
+    axes = [field for field in data.free if field.name.casefold() in ("x", "y", "z")]
+    others = [f for f in data.free if f not in axes and not data.rank(f)[0] and f.numbers is not None]
+    # Where x and y are all there is, they are the features.
+    if data.parsed.is_table and not named and data.is_open("position") and len(others) > 1:
+        is_pair = {"x", "y"} <= {field.name.casefold() for field in axes}
+        named = axes if is_pair and not any(structure.follows(f, data.owners) for f in axes) else []
+    if data.is_open("position"):
+        data.give([field for field in named if field.numbers is not None], "position", NAMED)
+    data.passed_over.update(field.name for field in named)
+
+
+def _find_label(data: Assignment) -> None:
+    owners = data.owners
+    named = [
+        field
+        for field in data.named("label")
+        if data.rank(field)[1] < 2
+        or not data.parsed.is_table
+        or field.about_bags
+        or structure.is_yes_or_no(field)
+        or structure.follows(field, owners)
+    ]
+    data.take_best("label", named)
+    if not named:
+        _guess_label(data)
+    if not (label := next(iter(data.having("label")), None)):
+        return
+    if data.is_open("instance label") and not data.having("instance label"):
+        beside = _beside_ids(data) if data.parsed.headerless or not data.parsed.is_table else []
+        marks = [f for f in named if f.name not in data.roles and not structure.follows(f, owners)]
+        marks = marks or [field for field in beside if structure.explains_label(field, label, owners)]
+        data.give(marks[:1], "instance label", "it is a label that varies inside the bags")
+
+
+def _beside_ids(data: Assignment) -> list[Field]:
+    """The free columns at which a table keeps its labels: first, last, or next to the bag id."""
+    free = [f for f in data.free if not f.is_matrix and not structure.is_counter(f.numbers, data.owners)]
+    if not data.parsed.is_table:
+        return free
+    bag = data.fields.index(data.having("bag")[0]) if data.having("bag") else 0
+    after = next((field for field in data.fields[bag:] if field in free and field.numbers is not None), None)
+    ends = [*free[:1], after, *free[-1:]]
+    return [field for field in free if field in ends or field.numbers is None]
+
+
+def _guess_label(data: Assignment) -> None:
+    free = [f for f in data.free if data.rank(f)[0] is None and not f.is_matrix and f.name != FILE]
+    free = [field for field in free if field.about_bags] or free
+    beside = [field for field in _beside_ids(data) if field in free]
+    if data.parsed.headerless and not any(field.about_bags for field in free):
+        free = beside
+    if len(data.ids) == len(data.owners):  # every column follows bags of one row
+        free = [f for f in free if f.about_bags or (f in beside and structure.may_be_ids(f))]
+    found = [field for field in free if structure.follows(field, data.owners)]
+    # Text that differs for every bag is a second name for it.
+    found = [
+        f for f in found if f.numbers is not None or structure.distinct(f.value_codes) < max(len(data.ids), 3)
+    ]
+    unnamed = data.parsed.headerless or not data.parsed.is_table
+    expected = [f for f in beside if unnamed or not is_numbered(f.name)]
+    is_sure = len(found) == 1 and (found[0].about_bags or found[0] in expected)
+    is_sure = is_sure and found[0].name != FOLDER
+    if not data.is_open("label"):
+        if is_sure or any(structure.follows(label, data.owners) for label in data.having("label")):
+            data.passed_over.update(field.name for field in found)
+    elif is_sure:
+        data.give(found, "label", "it is the same throughout each bag")
+    elif options := found or [field for field in expected if structure.is_yes_or_no(field)]:
+        raise data.ask("label", options)
+
+
+def _find_features(data: Assignment) -> None:
+    leading = True
+    for field in data.fields:
+        if field.name in data.roles:
+            leading &= data.parsed.headerless or data.roles[field.name][0] != "bag"
+        elif reason := _why_no_feature(data, field, leading):
+            data.give([field], "ignored", reason)
+        else:
+            data.give([field], "feature", field.reason or "numbers")
+            leading = False
+    for field in data.fields:
+        role, reason = data.roles[field.name]
+        if field.fault and role != "ignored":
+            raise data.unusable(field, field.fault)
+        if field.numbers is None and role in ("feature", "position"):
+            if field.strays is None:
+                raise InputError(f"{field.name!r} holds text, so it cannot be a {role}.")
+            raise Unsettled(stray_text(field, data.ledger, reason != CHOSEN))
+    if not data.having("feature"):
+        raise InputError("No column of numbers is left to be a feature.")
+
+
+def _why_no_feature(data: Assignment, field: Field, leading: bool) -> str:
+    role = data.rank(field)[0]
+    if field.fault:
+        return field.fault
+    if data.choices.features is not None or not data.parsed.is_table:
+        return "not among the features"
+    if field.name in data.passed_over:
+        return _OUTRANKED
+    if field.about_bags:
+        return "it describes whole bags"
+    if field.declared in _NO_QUANTITY and (field.declared != "nominal" or not _is_a_flag(field)):
+        return TEXT if field.numbers is None and field.declared == "nominal" else _NO_QUANTITY[field.declared]
+    if role in ("ignored", "bag") and field.is_discrete:
+        return _ROW_NAMES
+    if role is None and _holds_ids(field):
+        return "its name says that it holds ids"
+    if field.numbers is None:
+        is_name = leading and data.parsed.headerless and len(field.ids) == len(field)
+        return "" if field.strays is not None else _ROW_NAMES if is_name else TEXT
+    if (
+        not sparse.issparse(field.numbers)
+        and np.isnan(field.numbers[:1]).all()
+        and np.isnan(field.numbers).all()
+    ):
+        return "it is empty"
+    if leading and role != "feature" and structure.is_counter(field.numbers, data.owners):
+        return _ROW_NAMES
+    return ""
+
+
+def _is_a_flag(field: Field) -> bool:
+    """Two values have no order to get wrong, so such a nominal can be a feature."""
+    return field.numbers is not None and structure.distinct(field.value_codes) <= 2
+
+
+def _holds_ids(field: Field) -> bool:
+    # `to_csv` writes every feature with a decimal point, whatever its name.
+    return ends_in_id(field.name) and field.is_discrete and (field.cells is None or "." not in field.text[0])

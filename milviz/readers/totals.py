@@ -1,0 +1,139 @@
+"""Rows that sum up other rows. They are known by their values, so their caption may be in any language."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from milviz.bags import Array
+from milviz.readers.ledger import Ledger
+from milviz.readers.parsed import Field, left_out
+from milviz.readers.questions import Question
+from milviz.readers.structure import is_counter
+
+_STATISTICS: tuple[Callable[[Array], Array], ...] = (
+    lambda rows: np.nansum(rows, axis=0),
+    lambda rows: np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan),
+)
+# These count only beside a sum or a mean.
+_COMPANIONS: tuple[Callable[[Array], Array], ...] = (
+    np.fmin.reduce,
+    np.fmax.reduce,
+    lambda rows: np.isfinite(rows).sum(axis=0),
+    lambda rows: np.ma.median(np.ma.masked_invalid(rows), axis=0).filled(np.nan),
+    lambda rows: np.ma.masked_invalid(rows).std(axis=0).filled(np.nan),
+    lambda rows: np.ma.masked_invalid(rows).std(axis=0, ddof=1).filled(np.nan),
+)
+# A total that went stale, or was taken over filtered rows, is still known by these.
+_CAPTIONS = {"total", "totals", "grand total", "sum", "mean", "average"}
+_MOST_AT_THE_END, _MOST_COLUMNS = 8, 12
+# The chance that an ordinary row fits as well: below the first it is a total, below the second a question.
+_SURE, _DOUBTFUL = 1e-4, 1e-2
+_CHANCE_OF_A_BLANK = 0.1
+
+
+def without_totals(fields: Sequence[Field], ledger: Ledger) -> list[Field] | None:
+    """A table's columns without its totals and subtotals, or None if it has none."""
+    if len(fields[0]) < 3 or len(set(map(len, fields))) > 1:
+        return None
+    table = _Table(fields)
+    with np.errstate(all="ignore"):
+        found = table.subtotals()
+        found |= table.at_the_ends(np.setdiff1d(np.arange(len(table.values)), list(found)))
+    if not found:
+        return None
+    rows = np.array(sorted(found))
+    where = f"row {ledger.rows(fields[0], rows)}"
+    options = {"Leave it out: it holds totals": True, "Keep it: it is an instance": False}
+    question = Question(f"The values in {where} look like totals of other rows.", "totals", options)
+    if not ledger.decide("A row like a total", question, max(found.values()) < _SURE or None):
+        return None
+    kept = np.setdiff1d(np.arange(len(fields[0])), rows)
+    return ledger.take(fields, kept, left_out(where, "totals of other rows"))
+
+
+class _Table:
+    def __init__(self, fields: Sequence[Field]) -> None:
+        columns = [field for field in fields if not field.is_matrix]
+        numeric = [field for field in columns if field.numbers is not None and not is_counter(field.numbers)]
+        half = _MOST_COLUMNS // 2
+        self.numeric = numeric if len(numeric) <= _MOST_COLUMNS else numeric[:half] + numeric[-half:]
+        self.text = [field for field in columns if field.numbers is None][:_MOST_COLUMNS]
+        self.values = np.empty((len(fields[0]), len(self.numeric)), order="F")
+        for column, field in enumerate(self.numeric):
+            self.values[:, column] = field.numbers
+
+    def at_the_ends(self, rows: Array) -> dict[int, float]:
+        """The last few rows, or the first, if they sum up the rest; each with its chance of being a fluke."""
+        count = 0
+        while count < min(_MOST_AT_THE_END, len(rows) - 2) and self._stands_apart(rows[-count - 1]):
+            count += 1
+        if not self.text and np.isfinite(self.values[rows[-1]]).all():
+            count = min(count, 1)
+        for start in range(len(rows) - count, len(rows)):
+            body, tail = rows[:start], rows[start:].tolist()
+            if (best := min(self._chances(tail, body, _STATISTICS))) < _DOUBTFUL:
+                chances = self._chances(tail, body, _STATISTICS + _COMPANIONS)
+                if max(chances) < 0.1:
+                    return dict.fromkeys(tail, best)
+        if count and self._is_captioned(rows[-1]):
+            return {rows[-1]: 0.0}
+        if self.text and self._stands_apart(rows[0]):
+            chance = self._chances([rows[0]], rows[1:], _STATISTICS)[0]
+            return {rows[0]: chance} if chance < _DOUBTFUL else {}
+        return {}
+
+    def subtotals(self) -> dict[int, float]:
+        """A row below each bag, as a spreadsheet's Subtotal command leaves them."""
+        for field in self.text[:2]:
+            starts = np.flatnonzero(np.diff(field.id_codes, prepend=-1, append=-1))
+            blocks, totals = starts[:-2:2], starts[1:-1:2]
+            alone = np.diff(starts)[1::2] == 1
+            if len(totals) < 2 or not alone.all() or (totals - blocks).max() < 2:
+                continue
+            found = {}
+            for start, row in zip(blocks, totals, strict=True):
+                found[row] = self._chances([row], np.arange(start, row), _STATISTICS, alone=False)[0]
+                if found[row] == np.inf:
+                    break
+            else:
+                return dict.fromkeys(found, float(np.prod(list(found.values()))))
+        return {}
+
+    def _stands_apart(self, row: int) -> bool:
+        """A total belongs to no bag and no class, so its text is in no other row but a total's."""
+        return all(
+            field.is_blank[row] or (field.id_codes == field.id_codes[row]).sum() == 1 for field in self.text
+        )
+
+    def _is_captioned(self, row: int) -> bool:
+        return any(field.text[row].strip(" :").casefold() in _CAPTIONS for field in self.text[:3])
+
+    def _chances(
+        self, rows: list[int], body: Array, statistics: Sequence[Callable[[Array], Array]], alone: bool = True
+    ) -> list[float]:
+        """For each row, the chance that an ordinary one would fit some statistic of the body so well."""
+        values = self.values[body]
+        expected = [statistic(values) for statistic in statistics]
+        around = values if alone else self.values[:1000]
+        return [min(self._chance(row, around, len(body), each) for each in expected) for row in rows]
+
+    def _chance(self, row: int, around: Array, count: int, expected: Array) -> float:
+        filled = np.isfinite(self.values[row])
+        # A spreadsheet shows rounded cells, but sums the exact ones.
+        steps = np.array([_last_place(field, row) for field in self.numeric])
+        slack = np.where(steps < 1, steps * (0.5 + np.sqrt(count)), 0.5) + 1e-7 * np.abs(expected)
+        fits = filled & (np.abs(self.values[row] - expected) <= slack)
+        if not fits.any() or 2 * fits.sum() < filled.sum():
+            return np.inf
+        spans = np.fmax.reduce(around) - np.fmin.reduce(around)
+        by_chance = np.fmax((np.abs(around - expected) <= slack).mean(axis=0), 2 * slack / spans).clip(max=1)
+        blanks = (~filled & np.isfinite(around).mean(axis=0).round().astype(bool)).sum()
+        chance = float(by_chance[fits].prod() * _CHANCE_OF_A_BLANK**blanks)
+        return chance if fits.sum() == filled.sum() else max(chance * 2.0 ** filled.sum(), _SURE)
+
+
+def _last_place(field: Field, row: int) -> float:
+    """The value of a written number's last digit: 0.01 for 3,25."""
+    cell = "" if field.cells is None else field.cells[row].as_py().strip().replace(",", ".")
+    decimals = cell.rpartition(".")[2] if "." in cell else ""
+    return 10.0 ** -len(decimals)
