@@ -1,6 +1,5 @@
 """The app in a real browser."""
 
-import os
 import re
 import subprocess
 import sys
@@ -10,41 +9,10 @@ import pytest
 from playwright.sync_api import expect
 
 import milviz
-from benchmarks.browser import CHROMIUM, ROOT, chromium, open_page, serve, settle
+from benchmarks.browser import ROOT, open_page, serve, settle
 
-expect.set_options(timeout=30_000)
 EXAMPLE = ROOT / "sample_data" / "example.csv"
 PLOT = "document.querySelector('.js-plotly-plot')"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("no Chromium on PATH or in MILVIZ_CHROMIUM")
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    log = tmp_path_factory.mktemp("server") / "log"
-    with serve(log=log, NUMBA_THREADING_LAYER="workqueue") as server:
-        yield server
-    assert "Traceback" not in log.read_text()
-    assert re.findall(r"URL: (\S+)", log.read_text()) == [server.url]
-
-
-@pytest.fixture
-def visit(browser, server):
-    def opened(path, **options):
-        page = open_page(browser, f"{server.url}/{path}", **options)
-        settle(page)
-        return page
-
-    yield opened
-    for context in browser.contexts:
-        context.close()
 
 
 def go(page, group, name):

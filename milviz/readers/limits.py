@@ -19,9 +19,9 @@ LIMITS = {
     "bags": 200_000,
     "as a feature index": 1_000_000_000,
 }
-# Deflate packs 1,032 bytes into one, and reading holds a few copies. Only a damaged file needs more.
-_BASE_MEMORY, _MEMORY_PER_BYTE, _MOST_OF_FREE_MEMORY = 150_000_000, 4000, 0.6
-_BASE_SECONDS, _SECONDS_PER_BYTE, _MOST_SECONDS = 10, 1e-5, 900
+# Deflate packs 1,032 bytes into one, and a cell of two bytes takes some 35 while it is read.
+_BASE_MEMORY, _MEMORY_PER_BYTE, _MOST_OF_FREE_MEMORY = 150_000_000, 10_000, 0.6
+_BASE_SECONDS, _SECONDS_PER_BYTE, _MOST_SECONDS = 15, 5e-5, 900
 
 
 class OverLimit(InputError):

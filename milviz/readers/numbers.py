@@ -6,6 +6,7 @@ Columns are handled in batches, since a call into Arrow costs as much as a thous
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +16,14 @@ from milviz.bags import Array
 from milviz.readers.choices import as_list
 from milviz.readers.ledger import Ledger
 from milviz.readers.names import role_of
-from milviz.readers.parsed import MISSING, SPREADSHEET_ERROR, Field, listing
+from milviz.readers.parsed import MISSING, Field, listing, spreadsheet_errors
 from milviz.readers.questions import Question
 from milviz.runtime.threads import run_all
 
 _BATCH_CELLS = 50_000
 # From this share of numbers on, a column is one of numbers with stray text, not one of text.
 _NUMERIC_SHARE = 0.2
+_USUAL_BLANKS = pa.array(["", "?", "NA", "N/A"])
 _OTHER_MARK = {".": ",", ",": "."}
 _DIGIT_GAP = "[ '’\u00a0\u202f]"
 _SPACED = rf"^[+-]?\d{{1,3}}({_DIGIT_GAP}\d{{3}})+([.,]\d+)?$"
@@ -38,9 +40,10 @@ def read_numbers(fields: Sequence[Field], ledger: Ledger, separator: str = "") -
     words = [str(word).strip() for word in as_list(ledger.choices.missing)]
     ignored = set(as_list(ledger.choices.ignore))
     batches = [_Batch(members, words, ignored) for members in _batched(written)]
-    run_all(lambda batch: batch.plain, batches, "Reading the numbers")
+    run_all(_Batch.try_plainly, batches, "Reading the numbers")
     mark = _decimal_mark(batches, ledger, separator)
-    converted = {old: new for batch in batches for old, new in batch.converted(mark)}
+    converted: dict[Field, Field] = {}
+    run_all(lambda batch: converted.update(batch.converted(mark)), batches, "Reading the numbers")
     return [converted.get(field, field) for field in fields]
 
 
@@ -57,9 +60,12 @@ def _batched(fields: Sequence[Field]) -> Iterator[list[Field]]:
 
 def _decimal_mark(batches: list["_Batch"], ledger: Ledger, separator: str) -> str:
     """What the unambiguous numbers say. A comma that they leave open is a question, and so may a dot be."""
-    commas = next((found for batch in batches if batch.plain is None and (found := batch.having(","))), None)
+    commas = next(
+        (found for batch in batches if "." not in batch.plain and (found := batch.having(","))), None
+    )
     if not commas and not separator:
         return "."
+    batches = sorted(batches, key=lambda batch: not batch.plain)  # these answer soonest
     possible = [mark for mark in ".," if not any(batch.rules_out(mark) for batch in batches)]
     if not commas and "," not in possible:
         return "."
@@ -95,22 +101,27 @@ class _Batch:
         self.written = pa.chunked_array(
             [part for field in fields for part in field.cells.chunks], pa.string()
         )
+        self.plain: dict[str, Array] = {}  # the numbers under their decimal mark, if they need no pattern
         if words:
             is_word = pc.is_in(pc.utf8_trim_whitespace(self.written), pa.array(words))
             self.written = pc.if_else(is_word, "", self.written)
 
-    @cached_property
-    def plain(self) -> Array | None:
-        """The numbers, if every cell is one just as it stands."""
-        try:
-            pc.cast(self.written[:16], pa.float64())  # a cast that fails on every cell is slow
-            return np.asarray(pc.cast(self.written, pa.float64()).to_numpy())
-        except pa.ArrowInvalid:
-            return None
+    def try_plainly(self) -> None:
+        """Most columns are nothing but numbers and blanks, which Arrow converts far faster than patterns."""
+        if (numbers := _cast(self.written)) is not None:
+            self.plain = {".": numbers}
+            return
+        self.written = self.written.combine_chunks()
+        filled = pc.if_else(pc.is_in(self.written, _USUAL_BLANKS), None, self.written)
+        if (numbers := _cast(filled)) is not None:
+            self.plain = {".": numbers}
+        elif not _matches(self.written, r"\.|,$|^,").any():
+            numbers = _cast(pc.replace_substring(filled, ",", "."))
+            self.plain = {} if numbers is None else {",": numbers}
 
     @cached_property
-    def cells(self) -> pa.ChunkedArray:
-        if self.plain is not None:
+    def cells(self) -> Any:
+        if self.plain:
             return self.written
         cells = pc.replace_substring(pc.utf8_trim_whitespace(self.written), "−", "-")
         if (spaced := _matches(cells, _SPACED)).any():
@@ -119,12 +130,19 @@ class _Batch:
 
     @cached_property
     def _ungrouped(self) -> dict[str, Array]:
-        return {mark: _matches(self.cells, pattern) for mark, pattern in _UNGROUPED.items()}
+        return {mark: self._numbers_like(pattern) for mark, pattern in _UNGROUPED.items()}
 
     @cached_property
     def _fitting(self) -> dict[str, Array]:
         """For each decimal mark, the cells that are well-formed numbers under it."""
-        return {mark: self._ungrouped[mark] | _matches(self.cells, _GROUPED[mark]) for mark in ".,"}
+        return {mark: self._ungrouped[mark] | self._numbers_like(_GROUPED[mark]) for mark in ".,"}
+
+    @cached_property
+    def _is_all_text(self) -> bool:
+        return not _matches(self.cells, r"^[-+.,\d]|^(?i:inf)").any()
+
+    def _numbers_like(self, pattern: str) -> Array:
+        return np.zeros(len(self.cells), bool) if self._is_all_text else _matches(self.cells, pattern)
 
     @cached_property
     def _counting(self) -> Array:
@@ -138,7 +156,7 @@ class _Batch:
         return np.diff(np.concatenate([[0], np.cumsum(flags)])[self.starts])
 
     def _holds(self, sign: str) -> Array:
-        return np.asarray(pc.match_substring(self.cells, sign).to_numpy())
+        return _matches(self.cells, f"[{sign}]")
 
     def having(self, sign: str) -> tuple[Field, int] | None:
         """The column and the row of the first number with a dot, or a comma."""
@@ -150,7 +168,7 @@ class _Batch:
         return self.fields[index], int(found.argmax() - self.starts[index])
 
     def rules_out(self, mark: str) -> bool:
-        if self.plain is not None and (mark == "." or not self._holds(".").any()):
+        if mark in self.plain or not self._holds(".,").any():
             return False
         return bool((self._counting & ~self._fitting[mark]).any())
 
@@ -160,14 +178,14 @@ class _Batch:
         return bool(both.any())
 
     def converted(self, mark: str) -> Iterator[tuple[Field, Field]]:
-        if self.plain is not None and mark == ".":
-            numbers, is_text = self.plain, np.zeros(len(self.plain), bool)
+        if mark in self.plain:
+            numbers, texts = self.plain[mark], np.zeros(len(self.fields))
         else:
             numbers, is_text = self._numbers(mark)
-        texts, counts = self._per_field(is_text), self._per_field(~np.isnan(numbers))
+            texts, counts = self._per_field(is_text), self._per_field(~np.isnan(numbers))
         for index, field in enumerate(self.fields):
             rows = slice(self.starts[index], self.starts[index + 1])
-            cells = self.written[rows] if self.words else field.cells
+            cells = pa.chunked_array(self.written[rows]) if self.words else field.cells
             if not texts[index]:
                 yield field, replace(field, cells=cells, numbers=numbers[rows], strays=None)
                 continue
@@ -183,18 +201,26 @@ class _Batch:
         if mark == ",":
             cells = pc.replace_substring(cells, ",", ".")
             is_number = is_number | self._ungrouped["."]  # 0.5 has one meaning whatever the rest is
-        numbers = pc.cast(pc.if_else(is_number, cells, None), pa.float64()).to_numpy()
+        numbers = np.asarray(pc.cast(pc.if_else(is_number, cells, None), pa.float64()))
         others = self.cells.filter(~is_number)
-        is_missing = pc.is_in(pc.utf8_lower(others), pa.array(MISSING)).to_numpy()
         is_text, is_error = ~is_number, np.zeros(len(cells), bool)
-        is_text[~is_number] = ~is_missing
-        is_error[~is_number] = _matches(others, SPREADSHEET_ERROR)
-        # Only among numbers: a column of nothing but #A and #B holds names.
+        is_text[~is_number] = ~np.asarray(pc.is_in(pc.utf8_lower(others), pa.array(MISSING)), bool)
+        if is_number.any():
+            is_error[~is_number] = spreadsheet_errors(others)
+        # Only among numbers: a column of nothing but #AB and #CD holds names.
         return numbers, is_text & ~(is_error & (self._per_field(is_number) > 0).repeat(self.sizes))
 
 
-def _matches(cells: pa.ChunkedArray, pattern: str) -> Array:
-    return np.asarray(pc.match_substring_regex(cells, pattern).to_numpy(), bool)
+def _cast(cells: Any) -> Array | None:
+    try:
+        pc.cast(cells[:16], pa.float64())  # a cast that fails on every cell is slow
+        return np.asarray(pc.cast(cells, pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _matches(cells: Any, pattern: str) -> Array:
+    return np.asarray(pc.match_substring_regex(cells, pattern), bool)
 
 
 def stray_text(field: Field, ledger: Ledger, can_be_left_out: bool = True) -> Question:

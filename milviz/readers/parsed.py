@@ -26,7 +26,7 @@ FILE, FOLDER, UNNAMED = "file name", "folder", "array"
 # "None" and "-" are absent on purpose: both are used as class names.
 MISSING = ("", "?", "na", "n/a", "nan", "null", "<na>", "#n/a")
 # Spreadsheets translate their errors but keep the form: #NV, #¡DIV/0!, #ЗНАЧ!, #NAME?, ####, Err:502.
-SPREADSHEET_ERROR = r"^(#[¡¿]?\p{Lu}[\p{Lu}\p{Lo}/_. ]+0?[!?]?|#\p{Lo}+[!?]|###+|\p{L}+:5\d\d)$"
+_ERROR = re.compile(r"#[¡¿]?[^\W\d_](?:[^\W\d]|[/. ])+0?[!?]?|###+|(Err|Fehler|Erreur|Errore|Ошибка):5\d\d")
 NUMBER = r"^[+-]?(\d[\d.,]*\d|\d|\d+\.|[.,]\d+)([eE][+-]?\d+)?$"
 # Text that a spreadsheet would run. It is written behind an apostrophe, which reading takes off.
 FORMULA = r"'*[=+\-@\t\r]"
@@ -104,7 +104,9 @@ class Field:
         if self.cells is None:
             codes, distinct = pd.factorize(self.numbers)
             return np.array([*(str(plain(value)) for value in distinct.tolist()), ""], dtype=object)[codes]
-        cells = pc.replace_substring_regex(pc.utf8_trim_whitespace(self.cells), f"^'({FORMULA})", r"\1")
+        cells = pc.utf8_trim_whitespace(self.cells)
+        if pc.any(pc.starts_with(cells, "'")).as_py():
+            cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
         return np.asarray(cells.to_numpy())
 
     @cached_property
@@ -123,11 +125,10 @@ class Field:
         if self.cells is None or self.is_verbatim:
             return np.asarray(self.text == "")
         cells = pc.utf8_trim_whitespace(self.cells)
-        blank = self.text == ""
-        if (pc.starts_with(cells, "#").to_numpy() | blank).all():  # names such as #A and #B
+        blank = np.asarray(pc.binary_length(cells).to_numpy() == 0)
+        if (pc.starts_with(cells, "#").to_numpy() | blank).all():  # names such as #AB and #CD
             return np.asarray(blank | pc.ends_with(cells, "!").to_numpy())
-        is_error = pc.and_(pc.starts_with(cells, "#"), pc.match_substring_regex(cells, SPREADSHEET_ERROR))
-        return np.asarray(blank | is_error.to_numpy())
+        return np.asarray(blank | spreadsheet_errors(cells))
 
     @cached_property
     def value_codes(self) -> Array:
@@ -194,6 +195,15 @@ class Part:
 def text_cells(cells: Iterable[str]) -> pa.ChunkedArray:
     kept = [f"'{cell}" if _ESCAPED.match(cell) else cell for cell in cells]  # `Field.text` takes one off
     return pa.chunked_array([kept], pa.string())
+
+
+def spreadsheet_errors(cells: Any) -> Array:
+    """Which of some trimmed cells are a spreadsheet's error."""
+    suspects = pc.unique(cells.filter(pc.match_substring_regex(cells, r"^#|:5\d\d$"))).to_pylist()
+    errors = [
+        cell for cell in suspects if _ERROR.fullmatch(cell) and (cell[0] != "#" or cell == cell.upper())
+    ]
+    return np.asarray(pc.is_in(cells, pa.array(errors, pa.string())))
 
 
 def renamed_apart(fields: list[Field]) -> tuple[Field, ...]:

@@ -24,6 +24,7 @@ from milviz.runtime.progress import report, watch
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.01
+_PIPE_BYTES = 1 << 20
 # A child that has grown by this much is not used again, which gives its memory back.
 _RETIRE_FROM_BYTES = 100_000_000
 # More calls than this wait their turn, so that together they cannot take many times one call's memory.
@@ -83,7 +84,11 @@ class _Child:
         code = f"import {module}, {__name__} as isolation; isolation.serve()"
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         self.process = psutil.Popen(
-            [sys.executable, "-P", "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            [sys.executable, "-P", "-c", code],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pipesize=_PIPE_BYTES,
+            env=environment,
         )
         pickle.load(self.process.stdout)  # its greeting: the limits start after the imports
         self._at_rest = 0

@@ -35,13 +35,24 @@ def read_workbook(data: bytes) -> list[Part]:
         if not (rows := _rows(book.get_sheet_by_name(about.name))):
             continue
         try:
-            parts.append(replace(table_of(rows, _split), layout="Excel table", name=about.name))
+            parts.append(replace(_compact(table_of(rows, _split)), layout="Excel table", name=about.name))
         except InputError as error:
             notes.append(left_out(f"sheet {about.name!r}", "it is no table of data"))
             faults.append((sum(len(row) - row.count("") for row in rows), f"Sheet {about.name!r}: {error}"))
     if not parts or (faults and max(faults)[0] > 10 * max(sum(map(len, part.fields)) for part in parts)):
         raise InputError(max(faults)[1] if faults else "The workbook has no visible sheet with data.")
     return [replace(parts[0], notes=(*parts[0].notes, *notes)), *parts[1:]]
+
+
+def _compact(table: Part) -> Part:
+    """Columns are slices of shared blocks, each of which would be sent whole to the parent process."""
+    own = (
+        pa.chunked_array([pa.concat_arrays(field.cells.chunks)]) if field.cells is not None else None
+        for field in table.fields
+    )
+    return replace(
+        table, fields=tuple(replace(f, cells=cells) for f, cells in zip(table.fields, own, strict=True))
+    )
 
 
 def _rows(sheet: Any) -> list[list[Any]]:

@@ -32,7 +32,7 @@ _WORTH_OF_BAGS = 10
 
 
 def join(kinds: list[Part], ledger: Ledger) -> Part:
-    data = max(kinds, key=_claim_to_be_the_data)
+    data = max(kinds, key=_claim_to_be_the_data) if kinds[1:] else kinds[0]
     sides = [_as_side(side, data, ledger) for side in kinds if side is not data]
     if not data.is_table and (shapes.holds_bags(data) or not sides):
         data, inner = _without_lookup_table(shapes.arrange(data, ledger))
