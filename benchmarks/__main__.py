@@ -8,6 +8,7 @@ from benchmarks.data import Unavailable
 PARTS = (
     "distances",
     "accuracy",
+    "calibration",
     "nested",
     "tuning",
     "methods",

@@ -99,7 +99,8 @@ def _bamic_row(name: str) -> Row:
 
     matrix = milviz.distance_matrix(load(name))
     starts = [k_medoids(matrix, k, n_init=100).starts for k in (5, 20, 35, 50, 65, 80)]
-    ours = seconds(lambda: [run_from(matrix, each) for each in starts])
+    ranks = np.arange(len(matrix))
+    ours = seconds(lambda: [run_from(matrix, each, ranks) for each in starts])
     theirs = seconds(
         lambda: [kmedoids.alternating(matrix, each[at].copy()) for each, at in product(starts, range(100))]
     )

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from milviz.version import __version__
+
 _LINE = 88
 
 
@@ -55,5 +57,11 @@ def _bracketed(opening: str, parts: list[str], closing: str) -> str:
 def script(*lines: str) -> str:
     """Join the lines under the imports that they need."""
     body = "\n".join(lines)
-    modules = ["milviz", *["sklearn"] * bool(re.search(r"\bsklearn\.\w+\.\w+\(", body))]
-    return "".join(f"import {module}\n" for module in modules) + f"\n{body}\n"
+    modules = ["milviz", "sklearn"] if re.search(r"\bsklearn\.\w+\.\w+\(", body) else ["milviz"]
+    imports = "".join(f"import {module}\n" for module in modules)
+    return f"# Made with milviz {__version__}\n{imports}\n{body}\n"
+
+
+def printing_cautions(expression: str) -> str:
+    """The lines that print the cautions which `expression` gives."""
+    return f"for caution in {expression}:\n    print('Caution:', caution)"

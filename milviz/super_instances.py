@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from milviz.bags import Array, Bags, BagsLike, as_bags, require_finite
+from milviz.cautions import Caution
 from milviz.errors import InputError
 from milviz.runtime.threads import run_all
 
@@ -39,11 +40,13 @@ def summarise_bags(bags: BagsLike, n: int, seed: int | None = 0) -> Bags:
     run_all(summarise, range(len(bags)), "Summarising bags")
     ordered = [parts[index] for index in range(len(bags))]
     positions = [part.positions for part in ordered if part.positions is not None]
+    notes = (*bags.notes, Caution("summary", n=n)) if bags.sizes.max() > n else bags.notes
     return bags.replace(
         instances=np.concatenate([part.features for part in ordered]),
         offsets=np.cumsum([0, *(len(part.features) for part in ordered)]),
         positions=np.concatenate(positions) if positions else None,
         instance_labels=None,
+        notes=notes,
     )
 
 

@@ -45,7 +45,7 @@ with controls.row():
     if picks:
         st.button("Clear picks", help="Pick again.", on_click=settings.put, kwargs=dict(picks=None))
 
-gates.distance_caution(view)
+cautions_code = gates.distance_caution(view)
 if method == "Bags":
     flat = milviz.fit_scaling(bags, view.scaling).transform(bags)
     scene = Scene(flat, bag_centres(flat), projection_axes(bags), drawn=True)
@@ -132,5 +132,6 @@ else:
         code,
         figures,
         {"Clusters": clusters, "Assignments": assignments},
+        cautions_code=cautions_code,
         download="Assignments",
     )

@@ -5,12 +5,12 @@ from typing import Any
 import streamlit as st
 
 import milviz
-from milviz.figures.scores import format_score, leaderboard_figure, result_figure
+from milviz.figures.scores import leaderboard_figure, result_figure
 from milviz.options import DEFAULT_MEDOID_SHARE, MEDOID_SHARES
 from milviz.predict.learners import learners_for
 from milviz.runtime.cache import remember
 from milviz.scripts import source
-from milviz.ui import controls, display, gates, history, predictions, scoring, settings
+from milviz.ui import controls, display, history, predictions, scoring, settings
 from milviz.ui.view import current
 
 view = current()
@@ -48,7 +48,7 @@ with controls.row():
         distance = (
             "all" if controls.switch("all_variants", "Use all three distances", help=hint) else view.distance
         )
-    setup = scoring.protocol_controls(view)
+    setup = scoring.protocol_controls(view, learners[name].effort)
 
 
 def build(learner: str) -> Any:
@@ -62,9 +62,10 @@ def score(model: Any) -> milviz.Evaluation:
     return remember(key, lambda: milviz.evaluate(model, bags, setup.protocol))
 
 
-scoring.show_cautions(setup)
+scoring.show_cautions(view, setup)
 model = build(name)
 result = score(model)
+display.cautions(result.cautions)
 description = setup.describe(bags, result)
 scoring.score_tiles(result, description)
 
@@ -74,7 +75,9 @@ panel = controls.choice(
     "show", "Look at", panels, help="Views of this result.", look="buttons", label_visibility="collapsed"
 )
 tables = {"Predictions": result.predictions()}
-code = [*setup.code, f"model = {source(model)}", "print(milviz.evaluate(model, bags, protocol).scores())"]
+code = [*setup.code, f"model = {source(model)}", "result = milviz.evaluate(model, bags, protocol)"]
+code += ["print(result)", "print(result.scores())"]
+headline = f"{result.headline}, {titles[name]}, {description}"
 if panel == "scores":
     figures = [display.chart(result_figure(result), "Scores", fill_below=370)]
 elif panel == "table":
@@ -91,7 +94,11 @@ elif panel == "learners":
         "learners", "Side by side", titles, usual, help=hint, label_visibility="collapsed"
     )
     models = {titles[key]: build(key) for key in dict.fromkeys([name, *rivals])}
-    tables["Learners"] = board = milviz.leaderboard({title: score(each) for title, each in models.items()})
+    results = {title: score(each) for title, each in models.items()}
+    tables["Learners"] = board = milviz.leaderboard(results)
+    verdict = milviz.verdict(results)
+    display.notice(str(verdict))
+    headline += f". {verdict}"
     figures = [
         display.chart(
             leaderboard_figure(board, result), "Learners side by side", height=130 + 42 * len(board)
@@ -100,14 +107,11 @@ elif panel == "learners":
     display.table(board, "learners")
     code += [
         f"models = {source(models)}",
-        "print(milviz.leaderboard(milviz.compare(models, bags, protocol)))",
+        "results = milviz.compare(models, bags, protocol)",
+        "print(milviz.verdict(results), milviz.leaderboard(results).to_string(), sep='\\n')",
     ]
 else:
     predictions.predict_new(view, model)
 
-gates.distance_caution(view)
 if panel != "new":
-    headline = f"{result.metric} {format_score(result.score, result.metric)}, {titles[name]}, {description}"
-    history.take_home(
-        view, "BARTMIP", headline, code, figures, tables, setup.cautions, download="Predictions"
-    )
+    history.take_home(view, "BARTMIP", headline, code, figures, tables, download="Predictions")

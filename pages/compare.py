@@ -8,17 +8,21 @@ import pandas as pd
 import streamlit as st
 
 import milviz
+from milviz.cautions import Caution, about
 from milviz.errors import InputError
-from milviz.evaluate.results import always_wrong
+from milviz.evaluate.ranking import always_wrong
 from milviz.evaluate.validation import evaluations, plan
-from milviz.figures.scores import format_score, leaderboard_figure
+from milviz.figures.scores import leaderboard_figure
 from milviz.predict.methods import METHODS, PUBLISHED, PUBLISHED_SOURCE
 from milviz.runtime.cache import remember
 from milviz.runtime.progress import stage
-from milviz.scripts import source
+from milviz.scripts import printing_cautions, source
 from milviz.ui import controls, datasets, display, gates, history, scoring
 from milviz.ui.datasets import Dataset
 from milviz.ui.view import current
+
+# These methods run in the background, so they may take some times longer than the BARTMIP page.
+EFFORT = 3
 
 view = current()
 display.header("Compare", "Each method with its defaults, on the same folds. Is the best one really better?")
@@ -36,8 +40,8 @@ with controls.row():
         "Datasets", icon=":material/database:", help="Run the same comparison on other datasets too."
     ):
         others = datasets.several("with", "Also on", view.dataset.key, help="Each gets its own leaderboard.")
-    setup = scoring.protocol_controls(view)
-    chosen = [view.dataset, *others]
+    chosen = [view.dataset, *map(gates.summarised, others)]
+    setup = scoring.protocol_controls(view, EFFORT, [dataset.bags for dataset in chosen[1:]])
     shown = 0
     if others:
         options = {place: dataset.title for place, dataset in enumerate(chosen)}
@@ -48,8 +52,14 @@ if not names:
     raise InputError("Choose at least one method.")
 for dataset in chosen:
     gates.require_few_enough(dataset.bags)
-    plan(dataset.bags, setup.protocol)
-scoring.show_cautions(setup)
+scoring.show_cautions(view, setup)
+refused = {}
+for place, dataset in enumerate(chosen):
+    try:
+        plan(dataset.bags, setup.protocol)
+    except InputError as error:
+        refused[place] = Caution("left out", name=dataset.title, reason=str(error))
+display.cautions(refused.values())
 
 
 def models_for(dataset: Dataset) -> dict[str, Any]:
@@ -59,19 +69,22 @@ def models_for(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def work(done: Mapping[Any, Any]) -> Iterator[tuple[Any, milviz.Evaluation | str]]:
+def work(done: Mapping[Any, Any]) -> Iterator[tuple[Any, milviz.Evaluation | Caution]]:
     """Method by method, so that one which refuses a dataset does not end the others."""
     entries = [
-        (place, *entry) for place, dataset in enumerate(chosen) for entry in models_for(dataset).items()
+        (place, *entry)
+        for place, dataset in enumerate(chosen)
+        if place not in refused
+        for entry in models_for(dataset).items()
     ]
     for at, (place, title, model) in enumerate(entries):
-        if isinstance(done.get((place, title)), str):
+        if isinstance(done.get((place, title)), Caution):
             continue
         with stage(f"Scoring {title}", at / len(entries), 1 / len(entries)):
             try:
                 yield from evaluations({(place, title): model}, chosen[place].bags, setup.protocol, done=done)
             except InputError as error:
-                yield (place, title), f"{title} is left out: {error}"
+                yield (place, title), Caution("left out", name=title, reason=str(error))
 
 
 key = (
@@ -84,13 +97,27 @@ key = (
 job = scoring.job_for("Compare", key, work)
 
 
+def cautions_on(place: int, results: dict[str, milviz.Evaluation]) -> list[Caution]:
+    """One dataset's cautions, named after it unless it is the sidebar's."""
+    outcomes = {title: outcome for (at, title), outcome in job.results.items() if at == place}
+    found = [outcome for outcome in outcomes.values() if isinstance(outcome, Caution)]
+    if results:
+        found += milviz.verdict(results).cautions
+    if place not in refused and (
+        waiting := [each for each in models_for(chosen[place]) if each not in outcomes]
+    ):
+        found.append(Caution("not started", methods="; ".join(waiting)))
+    return about(chosen[place].title, found) if place else found
+
+
 def draw() -> None:
     by_dataset: list[dict[str, Any]] = [{} for _ in chosen]
     for (place, title), result in job.results.items():
-        if isinstance(result, str):
-            display.notice(result, "warning")
-        else:
+        if not isinstance(result, Caution):
             by_dataset[place][title] = result
+    if not job.running:
+        for place, done in enumerate(by_dataset):
+            display.cautions(cautions_on(place, done))
     dataset, results = chosen[shown], by_dataset[shown]
     if not results:
         return
@@ -103,20 +130,10 @@ def draw() -> None:
         if sample in row and best.metric == "accuracy"
     }
     spec = display.chart(leaderboard_figure(board, best, published), "Leaderboard", fill_below=290)
-    headline = f"{board['method'][0]} leads with {best.metric} {format_score(best.score, best.metric)}"
+    scope = f"{dataset.title}, " if others else ""
+    headline = f"{milviz.verdict(results)} ({scope}{setup.describe(dataset.bags, best)})"
     if best.complete:
-        tested = board.dropna(subset="p against best")
-        behind = tested["method"][tested["p against best"] * len(tested) < 0.05]
-        verdict = (
-            f"Behind by more than noise: {', '.join(behind)}."
-            if len(behind)
-            else "No gap to it is more than noise."
-        )
-        method = "t-tests, corrected for overlapping folds and for the number of methods"
-        display.notice(
-            f"{headline} ({setup.describe(dataset.bags, best)}). "
-            + f"{verdict} ({method})" * bool(len(tested))
-        )
+        display.notice(headline if job.finished else f"So far: {headline}")
     if job.running:
         return
     tables = {"Leaderboard": board}
@@ -132,7 +149,7 @@ def draw() -> None:
         tables["Published accuracy, not measured here"] = pd.DataFrame(
             published.items(), columns=["method", "published"]
         )
-    if best.task != "regression":
+    if best.task != "regression" and job.finished:
         wrong = np.flatnonzero(always_wrong(results))
         tables[f"Bags that every method gets wrong ({len(wrong)})"] = pd.DataFrame(
             {"bag": best.ids[wrong], "label": best.labels[wrong]}
@@ -146,18 +163,15 @@ def draw() -> None:
     if job.finished:
         code = list(setup.code)
         for each, done in zip(chosen, by_dataset, strict=True):
-            models = {title: model for title, model in models_for(each).items() if title in done}
-            code += [*(each.code if each is not view.dataset else ()), f"models = {source(models)}"]
-            code.append("print(milviz.leaderboard(milviz.compare(models, bags, protocol)).to_string())")
-        history.take_home(
-            view,
-            "Compare",
-            headline + f" on {dataset.title}" * bool(others),
-            code,
-            [spec],
-            tables,
-            setup.cautions,
-        )
+            if done:
+                models = {title: model for title, model in models_for(each).items() if title in done}
+                code += [*(each.code if each is not view.dataset else ()), f"models = {source(models)}"]
+                code += [
+                    "results = milviz.compare(models, bags, protocol)",
+                    "print(milviz.verdict(results), milviz.leaderboard(results).to_string(), sep='\\n')",
+                    printing_cautions("milviz.verdict(results).cautions"),
+                ]
+        history.take_home(view, "Compare", headline, code, [spec], tables)
 
 
 scoring.follow(job, draw)

@@ -14,7 +14,7 @@ from milviz.options import DISTANCES
 from milviz.runtime.cache import remember
 from milviz.scripts import Code, call
 from milviz.toys import TOYS
-from milviz.ui import controls, display, history, pair_panel, settings
+from milviz.ui import controls, display, gates, history, pair_panel, settings
 from milviz.ui.view import current
 
 view = current()
@@ -53,6 +53,7 @@ with right:
         display.notice(editor.instruction)
 
 st.subheader("All pairs", anchor=False)
+cautions_code = gates.distance_caution(view)
 labels, _ = view.clusters()
 order = matrix_order(labels)
 
@@ -83,10 +84,12 @@ with right:
     values, ids = view.matrix(), pd.Index(bags.ids, name="bag")
     display.download(
         "The whole matrix",
-        lambda: milviz.table_csv(pd.DataFrame(values, ids, ids).reset_index(allow_duplicates=True)),
+        display.csv_maker(lambda: pd.DataFrame(values, ids, ids).reset_index(allow_duplicates=True)),
         "distances.csv",
     )
 code = ["matrix = " + call("milviz.distance_matrix", Code("bags"), view.scaling, view.distance)]
 code.append(f"print(f'{{matrix[{a}, {b}]:.4g}}')")
 headline = f"{view.distance} distance {values[a, b]:.4g} between bags {bags.ids[a]} and {bags.ids[b]}"
-history.take_home(view, "Distances", headline, code, [spec, matrix], {"Agreement": shared})
+history.take_home(
+    view, "Distances", headline, code, [spec, matrix], {"Agreement": shared}, cautions_code=cautions_code
+)

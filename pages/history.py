@@ -20,10 +20,16 @@ if not runs:
     )
     st.page_link("pages/bartmip.py", label="Score a classifier", icon=":material/play_circle:")
 else:
-    rows = [(run.page, run.dataset, run.headline, run.described_settings, run.fingerprint) for run in runs]
-    table = pd.DataFrame(rows, columns=["page", "dataset", "result", "settings", "fingerprint"])
+    rows = [
+        (run.page, run.dataset, run.headline, " ".join(run.cautions), run.described_settings, run.fingerprint)
+        for run in runs
+    ]
+    table = pd.DataFrame(rows, columns=["page", "dataset", "result", "cautions", "settings", "fingerprint"])
     display.notice("Tick runs to compare them; without a tick, the newest is shown.", "quiet")
-    event = st.dataframe(table, hide_index=True, on_select="rerun", height=min(250, 38 + 34 * len(runs)))
+    # Or a long result would push its cautions out of sight.
+    widths = {name: st.column_config.TextColumn(width=380) for name in ("result", "cautions")}
+    height = min(250, 38 + 34 * len(runs))
+    event = st.dataframe(table, hide_index=True, on_select="rerun", height=height, column_config=widths)
     ticked = [runs[row] for row in event["selection"]["rows"]]
     with controls.row():
         display.download(
@@ -34,14 +40,19 @@ else:
         display.download_table(table, "history", "This table")
     if len(ticked) > 1:
         compared = pd.DataFrame(
-            {f"run {at + 1}": run.settings | {"result": run.headline} for at, run in enumerate(ticked)}
+            {
+                f"run {at + 1}": run.settings | {"result": " ".join([run.sentence, *run.cautions])}
+                for at, run in enumerate(ticked)
+            }
         )
         differing = compared[compared.nunique(axis=1, dropna=False) > 1]
         display.table(differing.rename_axis("what differs").reset_index(), "differences")
     shown = (ticked or runs[:1])[:2]
     for place, (column, run) in enumerate(zip(st.columns(len(shown)), shown, strict=True)):
         with column:
-            display.notice(" ".join([f"{run.page} on {run.dataset}: {run.headline}.", *run.cautions]))
+            display.notice(f"{run.page} on {run.dataset}: {run.sentence}")
+            for caution in run.cautions:
+                display.notice(caution, "warning")
             with controls.row():
                 back: dict[str, Any] = dict(on_click=settings.go_to, args=(run.page.lower(), run.settings))
                 st.button(

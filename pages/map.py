@@ -28,7 +28,7 @@ with controls.row():
     tool = controls.choice("tool", "Select by", ("click", "lasso"), help=hint, look="buttons")
     n_neighbors, min_dist = maps.umap_controls(view, wanted == "UMAP")
 
-gates.distance_caution(view)
+cautions_code = gates.distance_caution(view)
 matrix = view.matrix()
 xy, method, remark = maps.coordinates(view, wanted)
 labels, medoids = view.clusters()
@@ -95,5 +95,6 @@ if not remark:
         code,
         [spec],
         {"Coordinates": listing},
+        cautions_code=cautions_code,
         download="Coordinates",
     )

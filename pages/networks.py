@@ -48,14 +48,15 @@ with controls.row():
         chosen["keep"] = controls.number(
             "keep", "Kept, δ", 0.1, 1.0, model.keep, step=0.1, help=hint, width=130
         )
+if bags.positive is None and "positive" in model.get_params():  # or the training bags alone would decide
+    chosen["positive"] = milviz.positive_class(bags)
 model.set_params(**chosen)
 
 protocol = milviz.Protocol(folds=4, seed=view.seed)
 train, held_out = protocol.splits(bags)[0]
-fitted = remember(
-    ("network", source(model), bags.fingerprint),
-    lambda: model.fit(bags.subset(train), watch=bags.subset(held_out)),
-)
+key = ("network", source(model), bags.fingerprint)
+fitted = remember(key, lambda: model.fit(bags.subset(train), watch=bags.subset(held_out)))
+result = remember(("score", key), lambda: milviz.evaluate_fitted(fitted, bags, (train, held_out)))
 animation = training_animation(fitted, bags, train, held_out)
 figures = [display.chart(animation, "Training", fill_below=290 if kind == "milgcc" else 240)]
 
@@ -63,13 +64,13 @@ with controls.row():
     # MIL-GCC's stages need a large bag; a top instance means most in a positive one.
     positive = (
         np.ones(len(bags), bool)
-        if kind == "milgcc" or bags.positive is None
-        else bags.labels == bags.positive
+        if kind == "milgcc" or result.positive is None
+        else bags.labels == result.positive
     )
     usual = int((bags.sizes.clip(max=200 if kind == "milgcc" else 12) * positive).argmax())
     index = controls.bag("bag", "Look inside bag", bags, usual, width=215)
     chances = fitted.predict_proba(bags.subset([index]))[0]
-    side = "a training" if index in train else "a held-out"
+    side = "a training" if index in train else "a held-out" if index in held_out else "an unlabelled"
     display.notice(
         f"Predicted {fitted.classes_[chances.argmax()]}, whose score is {chances.max():.2f}; {side} bag."
     )
@@ -81,13 +82,12 @@ else:
     title = "attention weight" if kind == "attention" else "instance score"
     figures.append(display.chart(instance_bars(values, title), "Instance scores", height=280))
 
-accuracy = (
-    fitted.classes_[fitted.watched_history_[-1].argmax(axis=1)] == np.asarray(bags.labels)[held_out]
-).mean()
-display.notice("One split is a rough guide; the Compare page cross-validates these networks.", "quiet")
+headline = f"{kinds[kind].title}: held-out {result.headline}"
+display.notice(f"{headline}.")
+display.cautions(result.cautions, "quiet", hint="See the Compare page.")
 code = [
-    f"train, held_out = map(bags.subset, {source(protocol)}.splits(bags)[0])",
-    f"model = {source(model)}.fit(train)",
-    "print((model.predict(held_out) == held_out.labels).mean())",
+    f"split = {source(protocol)}.splits(bags)[0]",
+    f"model = {source(model)}.fit(bags.subset(split[0]))",
+    "print(milviz.evaluate_fitted(model, bags, split))",
 ]
-history.take_home(view, "Networks", f"{kinds[kind].title}: held-out accuracy {accuracy:.1%}", code, figures)
+history.take_home(view, "Networks", headline, code, figures)

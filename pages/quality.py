@@ -1,19 +1,20 @@
 """Purity, entropy, cost and silhouette against k."""
 
-import re
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 import milviz
-from milviz.cluster.quality import MUSK1_BANDS, usual_ks
+from milviz.cautions import Caution
+from milviz.cluster.counts import parse_ks, usual_ks
+from milviz.cluster.quality import MUSK1_BANDS
 from milviz.errors import InputError
 from milviz.figures.quality import quality_figure
 from milviz.options import DISTANCES, STARTS
 from milviz.runtime.cache import remember
-from milviz.scripts import Code, call
-from milviz.ui import controls, display, gates, history, reference
+from milviz.scripts import Code, call, source
+from milviz.ui import controls, display, history, reference
 from milviz.ui.view import current
 
 view = current()
@@ -44,7 +45,9 @@ with controls.row():
         n_init = controls.choice(
             "runs", "Starts per point", counts, usual_count, help="More are steadier.", look="slider"
         )
-        typed = controls.text("ks", "Values of k", help="Separated by commas.", placeholder="automatic")
+        typed = controls.text(
+            "ks", "Values of k", help="Numbers and ranges, such as 2-10, 15.", placeholder="automatic"
+        )
         own_bands = reference.edit() if kind == "labels" else None
 
 if own_bands is not None:
@@ -52,14 +55,21 @@ if own_bands is not None:
 bands, bands_name = (own_bands, "your reference") if own_bands is not None else (None, "")
 if bands is None and musk1 and kind == "labels":
     bands, bands_name = MUSK1_BANDS, "the paper's band"
-ks = [int(k) for k in re.findall(r"\d{1,6}", typed)][:30] or (
-    [] if musk1 and bands is not None else usual_ks(len(bags))
-)
-ks = sorted({k for k in [*ks, *([] if bands is None else bands["k"])] if 1 <= k <= len(bags)})
+if typed.strip():
+    wanted = parse_ks(typed)
+elif kind == "shape":
+    wanted = milviz.dense_ks(len(bags))
+else:
+    wanted = [] if musk1 else usual_ks(len(bags))
+ks = sorted({k for k in [*wanted, *([] if bands is None else bands["k"])] if k <= len(bags)})
 if not ks:
     raise InputError(f"There are {len(bags)} bags: give values of k from 1 to {len(bags)} under More.")
 
-gates.distance_caution(view)
+if max(wanted, default=0) > len(bags):
+    display.notice(f"There are {len(bags):,} bags, so higher values of k are left out.", "warning")
+
+for distance in distances:
+    display.cautions(milviz.distance_cautions(bags, view.scaling, distance))
 common: dict[str, Any] = dict(scaling=view.scaling, n_init=n_init, seed=view.seed)
 curves = {
     (distance, start): milviz.quality_curves(bags, ks, distance=distance, init=start, **common)
@@ -73,11 +83,20 @@ spec = display.chart(
 
 first = next(iter(curves.values()))
 tables = {"Curves": pd.concat(curves, names=["distance", "start"]).reset_index(level=[0, 1])}
-headline = f"{measures[0]} {first[measures[0]].iloc[-1]:.3f} at k = {ks[-1]}"
-cautions = []
+last = first.iloc[-1]
+headline = f"{measures[0]} {last[measures[0]]:.3f} at k = {ks[-1]}"
+if kind == "labels":
+    headline += f" ({last['purity_chance']:.3f} with shuffled labels)"
+found = ["*milviz.data_cautions(bags)"]
+found += [f"*{call('milviz.distance_cautions', Code('bags'), view.scaling, each)}" for each in distances]
+more = []
 if kind == "shape":
-    best = milviz.suggest_k(first)
-    display.notice(f"The silhouette suggests k = {best}." if best else "No k gives separated clusters.")
+    suggestion = milviz.judge_k(first)
+    display.cautions(suggestion.cautions)
+    if suggestion.k:
+        display.notice(str(suggestion))
+        headline += f". {suggestion}"
+    more = ["    print(milviz.judge_k(curves))"]
 elif bands is None:
     display.notice("Purity rises with k even for shuffled labels: only the gap to the dotted line counts.")
 else:
@@ -85,13 +104,12 @@ else:
     tallies = [
         f"{', '.join(name)} start: {table['inside'].sum()} of {len(table)}" for name, table in checks.items()
     ]
-    cautions = [f"Inside {bands_name}: {'; '.join(tallies)}."]
+    inside = f"Inside {bands_name}: {'; '.join(tallies)}."
+    display.notice(inside)
+    headline += f". {inside}"
     if own_bands is None:
-        cautions.append(
-            "The bands (Zhang and Zhou, 2009) are for the average distance. The paper's own scaling and "
-            "start are unknown: min-max with the partition start was chosen because it fits."
-        )
-    display.notice(" ".join(cautions))
+        display.cautions([Caution("fitted bands")], "quiet")
+        found.append("milviz.Caution('fitted bands')")
     tables["Bands"] = reference.comparison(checks)
     display.table(tables["Bands"], "bands", height="content")
 with st.expander("All the numbers", on_change="rerun", key="numbers") as numbers:
@@ -105,4 +123,5 @@ code = [
     ).replace("\n", "\n    "),
     "    print(distance, init, curves.to_string(float_format='%.3f'), sep='\\n')",
 ]
-history.take_home(view, "Quality", headline, code, [spec], tables, cautions)
+cautions_code = source([Code(each) for each in found])
+history.take_home(view, "Quality", headline, [*code, *more], [spec], tables, cautions_code=cautions_code)

@@ -3,12 +3,13 @@
 import streamlit as st
 
 import milviz
+from milviz.cautions import about
 from milviz.cluster.rpcl import DENSITIES, typical_radius
 from milviz.cluster.rpcl_experiment import EXPERIMENTS, VARIANTS
 from milviz.figures.rpcl import rpcl_animation
 from milviz.runtime.cache import remember
 from milviz.scripts import Code, call, source
-from milviz.ui import controls, display, history, settings
+from milviz.ui import controls, display, gates, history, settings
 from milviz.ui.view import current
 
 view = current()
@@ -45,6 +46,7 @@ with controls.row():
     )
     handover = st.container(horizontal=True, vertical_alignment="bottom")
 
+cautions_code = gates.distance_caution(view) if kind == "bags" else "milviz.data_cautions(bags)"
 radius = float(f"{factor * typical_radius(samples):.3g}")
 models = {
     title: milviz.RPCL(units, density, radius=radius if density == "radius" else None, random_state=view.seed)
@@ -60,11 +62,9 @@ display.notice(
     f"A point's size is its pull. A unit stays if it is the nearest to 2 % of the points.{note}", "quiet"
 )
 
-if all(model.n_clusters_ == units for model in fitted.values()):
-    display.notice(
-        "No unit was driven out, so no count was found: add units, or there are no round clusters here.",
-        "warning",
-    )
+reasons = {title: tuple(model.cautions_) for title, model in fitted.items()}
+for title, found in reasons.items():
+    display.cautions(found if len(set(reasons.values())) == 1 else about(title, found))
 
 with handover:
     if kind == "toy":
@@ -74,22 +74,28 @@ with handover:
         density = controls.choice(
             "density", "From", VARIANTS, "auto", help=controls.explained(DENSITIES), width=200
         )
-        centres = fitted[VARIANTS[density]].cluster_centers_
-        if kind == "bags":
-            picks = milviz.bags_nearest_to(centres, milviz.Bags.from_arrays(samples[:, None]))
+        model = fitted[VARIANTS[density]]
+        if model.found_:
+            points = (
+                milviz.Bags.from_arrays(samples[:, None])
+                if kind == "bags"
+                else milviz.fit_scaling(bags, view.scaling).transform(bags)
+            )
+            picks = milviz.bags_nearest_to(model.cluster_centers_, points)
+            st.button(
+                f"Hand k = {len(picks)} to BAMIC",
+                type="primary",
+                help="The bags nearest to the units become the starting medoids.",
+                on_click=settings.go_to,
+                args=("bamic",),
+                kwargs=dict(k=len(picks), start="picked", picks=picks.tolist()),
+            )
         else:
-            picks = milviz.bags_nearest_to(centres, milviz.fit_scaling(bags, view.scaling).transform(bags))
-        st.button(
-            f"Hand k = {len(picks)} to BAMIC",
-            type="primary",
-            help="The bags nearest to the units become the starting medoids.",
-            on_click=settings.go_to,
-            args=("bamic",),
-            kwargs=dict(k=len(picks), start="picked", picks=picks.tolist()),
-        )
+            st.button("No k to hand over", disabled=True, help="This variant found no count.")
 
 code = [f"samples = {made}", f"models = {source(models)}"]
-code.append("print({name: model.fit(samples).n_clusters_ for name, model in models.items()})")
+code.append("for name, model in models.items():")
+code.append("    print(name, model.fit(samples).n_clusters_, 'units stay.', *model.cautions_)")
 tables = {}
 st.subheader("The 2012 paper's experiment", anchor=False)
 hint = "100 runs of each variant: 1 to 5 surplus units × 20 seeds. It takes a few seconds."
@@ -101,5 +107,12 @@ if data:
     display.notice(f"The true count is {4 if data == 'blobs' else 3}.", "quiet")
     display.table(tables["Experiment"], "rpcl-experiment")
     code.append(f"print({call('milviz.rpcl_experiment', data, view.seed)}.to_string())")
-headline = "clusters found: " + ", ".join(f"{model.n_clusters_} ({title})" for title, model in fitted.items())
-history.take_home(view, "RPCL", headline + " on toy points" * (kind == "toy"), code, [spec], tables)
+counts = [
+    f"{model.n_clusters_} ({title if model.found_ else f'{title}: no count found'})"
+    for title, model in fitted.items()
+]
+found_by_all = all(model.found_ for model in fitted.values())
+headline = f"{'clusters found' if found_by_all else 'units that stay'}: {', '.join(counts)}"
+if kind == "toy":
+    headline += " on toy points"
+history.take_home(view, "RPCL", headline, code, [spec], tables, cautions_code=cautions_code)

@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 import milviz
+from milviz.cautions import Caution
+from milviz.evaluate.results import format_score
 from milviz.evaluate.tuning import INNER_FOLDS, estimate_seconds
 from milviz.evaluate.validation import evaluations
-from milviz.figures.scores import format_score
 from milviz.figures.tuning import grid_figure
 from milviz.options import PRESET_BLEND
 from milviz.runtime.cache import remember
@@ -30,8 +31,9 @@ with controls.row():
     blends = {0.0: "the best cell", PRESET_BLEND: "the best fifth"}
     hint = "What the search predicts with. Averaging its best cells is steadier than trusting one."
     blend = controls.choice("blend", "Keep", blends, PRESET_BLEND, help=hint, width=150)
-    setup = scoring.protocol_controls(view)
-scoring.show_cautions(setup)
+    # One nested run already fits every cell sixty times.
+    setup = scoring.protocol_controls(view, effort=None)
+scoring.show_cautions(view, setup)
 
 base = (milviz.BARTMIPRegressor if bags.quantities else milviz.BARTMIP)(random_state=view.seed)
 inner = setup.inner(INNER_FOLDS, view.seed)
@@ -54,7 +56,8 @@ job = scoring.job_for("Tune", key, work, TRIAL_SECONDS if seconds > UNASKED_SECO
 
 def open_cell(points: list[dict[str, Any]]) -> None:
     for place in display.picked_numbers(points)[:1]:
-        settings.go_to("bartmip", **grid.settings_at(place))
+        # With this page's repeats, or the cell would open with another score.
+        settings.go_to("bartmip", repeats=getattr(setup.protocol, "repeats", None), **grid.settings_at(place))
 
 
 def draw() -> None:
@@ -67,11 +70,10 @@ def draw() -> None:
     metric, done = best.metric, nested is not None and nested.complete
     value, remark = "…", "comes when the search has run in every fold"
     if nested and done:
-        low, high = (format_score(end, metric) for end in nested.interval())
-        value, remark = (
-            format_score(nested.score, metric),
-            f"the one to report; 95 % interval {low} to {high}",
-        )
+        value, remark = format_score(nested.score, metric), f"the one to report; {nested.described_interval}"
+        display.cautions(nested.cautions)
+    elif not job.running:
+        display.cautions([Caution("search stopped")])
     partial = f"after {len(best.folds)} of {best.n_folds} folds" * (not best.complete)
     display.figures(
         [
@@ -86,11 +88,7 @@ def draw() -> None:
     )
     spec = grid_figure(grid.scores(results), grid.row_names, grid.row_variants, grid.shares, metric)
     display.chart(spec, "Tuning grid", fill_below=330, on_pick=open_cell)
-    display.notice(
-        f"The best of {len(cells)} cells is partly the luckiest. The nested score repeats the whole "
-        "search inside each training fold, and tests what it keeps on bags that had no say.",
-        "quiet",
-    )
+    display.cautions([Caution("optimistic", cells=len(cells))], "quiet")
     if job.running:
         return
     display.table(table, "grid", height=250)
@@ -115,12 +113,20 @@ def draw() -> None:
                 cv=inner,
                 random_state=view.seed,
             ),
-            "print('nested', milviz.evaluate(tuned, bags, protocol).score)",
+            "print('nested', milviz.evaluate(tuned, bags, protocol))",
             "cells = milviz.compare(milviz.grid_cells(base, grid), bags, protocol)",
             "print('best cell', max(cell.score for cell in cells.values()))",
         ]
-        headline = f"nested {metric} {value}, best cell {format_score(best.score, metric)}"
-        history.take_home(view, "Tune", headline, code, [spec], tables, setup.cautions)
+        headline = f"nested {nested.headline}, best cell {format_score(best.score, metric)}"
+        history.take_home(
+            view,
+            "Tune",
+            headline,
+            code,
+            [spec],
+            tables,
+            cautions_code="[milviz.Caution('optimistic', cells=len(cells))]",
+        )
 
 
 scoring.follow(job, draw, f"{len(cells)} cells, about {display.duration(seconds)} in all.")

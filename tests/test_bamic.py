@@ -7,7 +7,8 @@ from sklearn.metrics import silhouette_score
 
 import milviz
 from milviz.cluster.medoids import k_medoids, steps_from
-from milviz.cluster.quality import MUSK1_BANDS, silhouette
+from milviz.cluster.quality import MUSK1_BANDS
+from milviz.cluster.separation import silhouette
 from milviz.options import STARTS
 from tests import slow
 

@@ -58,7 +58,10 @@ def test_the_corrected_t_test_follows_its_formula(musk1):
         for a, b in zip(many.folds, few.folds, strict=True)
     ]
     t = np.mean(gaps) / np.sqrt((1 / 30 + 1 / 9) * np.var(gaps, ddof=1))
-    assert many.p_value(few) == pytest.approx(2 * stats.t.sf(t, 29))
+    # The test over the bags: each one's mean gap in the three repeats, its variance widened 2.2 times.
+    by_bag = few.errors() - many.errors()
+    bag_t = by_bag.mean() / np.sqrt(2.2 * by_bag.var(ddof=1) / 90)
+    assert many.p_value(few) == pytest.approx(max(2 * stats.t.sf(t, 29), 2 * stats.t.sf(bag_t, 89)))
     assert many.p_value(many) == 1
     assert milviz.leaderboard({"few": few, "many": many})["method"].tolist() == ["many", "few"]
 

@@ -180,7 +180,8 @@ def test_the_script_gives_the_pages_numbers(page, settings):
 
 
 def test_the_pages_defaults_are_the_estimators(musk1):
-    assert f"{milviz.evaluate(milviz.BARTMIP(), musk1).score:.1%}" in last_run(visit("bartmip")).headline
+    protocol = milviz.Protocol(repeats=milviz.usual_repeats(musk1))
+    assert milviz.evaluate(milviz.BARTMIP(), musk1, protocol).headline in last_run(visit("bartmip")).headline
     assert "milviz.BAMIC()" in last_run(visit("bamic")).script
 
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 import milviz
 from milviz.cluster.medoids import k_medoids
-from milviz.cluster.quality import silhouette
+from milviz.cluster.separation import silhouette
 from milviz.lessons import claims, load_lessons
 from milviz.toys import TOYS, parse_edits
 

@@ -6,9 +6,11 @@ from sklearn.base import ClusterMixin, TransformerMixin
 
 from milviz.bags import Array, BagsLike
 from milviz.cluster.medoids import Start, steps_from
-from milviz.cluster.runs import cluster_runs, distance_matrix
+from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
+from milviz.concerns import data_cautions
 from milviz.distances import scaled_distances
 from milviz.estimator import BagEstimator
+from milviz.order import bag_order
 from milviz.runtime.cache import shared_work
 
 
@@ -28,6 +30,7 @@ class BAMIC(ClusterMixin, TransformerMixin, BagEstimator):
         medoid_indices_: each cluster's medoid, as a position among the training bags.
         inertia_: the cost, which sums each bag's distance to its medoid.
         history_: every `Step` of the run that was kept.
+        cautions_: what is amiss with the bags or with the distance.
     """
 
     def __init__(
@@ -54,8 +57,9 @@ class BAMIC(ClusterMixin, TransformerMixin, BagEstimator):
                 bags, self.n_clusters, self.scaling, self.distance, self.init, self.n_init, self.random_state
             )
             self.history_ = steps_from(
-                distance_matrix(bags, self.scaling, self.distance), runs.starts[runs.best]
+                distance_matrix(bags, self.scaling, self.distance), runs.starts[runs.best], bag_order(bags)
             )
+            self.cautions_ = [*data_cautions(bags), *distance_cautions(bags, self.scaling, self.distance)]
         last = self.history_[-1]
         self.labels_, self.medoid_indices_, self.inertia_ = last.labels, last.medoids, last.cost
         self.medoids_ = bags.subset(last.medoids)

@@ -44,39 +44,52 @@ class Runs:
         return int(self.costs.argmin())
 
 
-def k_medoids(matrix: Array, k: int, init: Start = "random", n_init: int = 1, seed: int | None = 0) -> Runs:
-    """Cluster from `n_init` starts. The first starts are the same however many follow."""
+def k_medoids(
+    matrix: Array,
+    k: int,
+    init: Start = "random",
+    n_init: int = 1,
+    seed: int | None = 0,
+    order: Array | None = None,
+) -> Runs:
+    """Cluster from `n_init` starts. The first starts are the same however many follow.
+
+    Starts are drawn from the bags as `order` lists them, and a tie for a medoid goes to the first there.
+    """
     if not isinstance(k, int | np.integer) or not 1 <= k <= len(matrix):
         raise InputError(f"k is {k}, but there are {len(matrix)} bags: choose a k from 1 to {len(matrix)}.")
     if n_init < 1:
         raise InputError(f"n_init must be at least 1; got {n_init}.")
     matrix = np.ascontiguousarray(matrix)
+    order = np.arange(len(matrix)) if order is None else order
+    ranks = order.argsort()
     if isinstance(init, str):
         random = np.random.default_rng(seed)
-        return run_from(matrix, np.array([_draw_start(matrix, k, init, random) for _ in range(n_init)]))
+        starts = [_draw_start(matrix, k, init, random, order, ranks) for _ in range(n_init)]
+        return run_from(matrix, np.array(starts), ranks)
     given = np.asarray(init)
     if given.shape != (k,) or len(np.intersect1d(given, np.arange(len(matrix)))) != k:
         raise InputError(f"init must name {k} different bags by position, from 0 to {len(matrix) - 1}.")
-    return run_from(matrix, given[None].astype(np.int64))
+    return run_from(matrix, given[None].astype(np.int64), ranks)
 
 
-def run_from(matrix: Array, starts: Array) -> Runs:
-    """Run to the end from each row of starting medoids."""
+def run_from(matrix: Array, starts: Array, ranks: Array) -> Runs:
+    """Run to the end from each row of starting medoids. A tie for a medoid goes to the lowest rank."""
     runs = Runs(starts, starts.copy(), np.empty((len(starts), len(matrix)), np.int32), np.empty(len(starts)))
     size = max(1, _CELLS_PER_TASK // len(matrix) ** 2)
 
     def work(at: int) -> None:
         part = slice(at, at + size)
-        _converge(
-            matrix, runs.medoids[part], runs.labels[part], runs.costs[part], np.zeros(starts.shape[1], bool)
-        )
+        stale = np.zeros(starts.shape[1], bool)
+        _converge(matrix, runs.medoids[part], runs.labels[part], runs.costs[part], stale, ranks)
 
     run_all(work, range(0, len(starts), size), "Clustering")
     return runs
 
 
-def steps_from(matrix: Array, start: Array) -> list[Step]:
+def steps_from(matrix: Array, start: Array, order: Array | None = None) -> list[Step]:
     """Every step of one run, made by the same two kernels as `run_from`."""
+    ranks = np.arange(len(matrix)) if order is None else order.argsort()
     medoids, labels = start.copy(), np.full(len(matrix), -1, np.int32)
     steps = [Step("start", medoids.copy(), labels.copy(), np.nan, 0)]
     stale = np.ones(len(medoids), np.bool_)
@@ -87,25 +100,27 @@ def steps_from(matrix: Array, start: Array) -> list[Step]:
 
     for _ in range(MAX_ROUNDS):
         record("assign", _assign(matrix, medoids, labels, stale))
-        record("update", _update(matrix, medoids, labels, stale))
+        record("update", _update(matrix, medoids, labels, stale, ranks))
         if steps[-1].changed == 0:
             break
     return steps
 
 
-def _draw_start(matrix: Array, k: int, init: str, random: np.random.Generator) -> Array:
+def _draw_start(
+    matrix: Array, k: int, init: str, random: np.random.Generator, order: Array, ranks: Array
+) -> Array:
     require_option("init", init, STARTS)
     if init == "k-medoids++":
-        return _spread_out(matrix, k, random)
-    medoids = random.permutation(len(matrix))[:k]
+        return _spread_out(matrix, k, random, order)
+    medoids = random.permutation(order)[:k]
     if init == "partition":
-        labels = random.integers(k, size=len(matrix), dtype=np.int32)
+        labels = random.integers(k, size=len(matrix), dtype=np.int32)[ranks]
         labels[medoids] = np.arange(k)
-        _update(matrix, medoids, labels, np.ones(k, np.bool_))
+        _update(matrix, medoids, labels, np.ones(k, np.bool_), ranks)
     return medoids
 
 
-def _spread_out(matrix: Array, k: int, random: np.random.Generator) -> Array:
+def _spread_out(matrix: Array, k: int, random: np.random.Generator, order: Array) -> Array:
     """Draw each medoid with a chance in proportion to its squared distance from those drawn so far."""
     free = np.ones(len(matrix), bool)
     nearest = np.full(len(matrix), np.inf)
@@ -114,8 +129,18 @@ def _spread_out(matrix: Array, k: int, random: np.random.Generator) -> Array:
         weights = np.cumsum(nearest**2 if index and nearest.any() else free)
         medoids[index] = chosen = weights.searchsorted(draw * weights[-1], side="right")
         free[chosen] = False
-        np.minimum(nearest, matrix[chosen], out=nearest)
-    return medoids
+        np.minimum(nearest, matrix[order[chosen]][order], out=nearest)
+    return order[medoids]
+
+
+def farthest_first(matrix: Array, k: int, first: int) -> Array:
+    """A start in which each medoid is the bag farthest from those before: one in each clean group."""
+    medoids, nearest = [first], np.full(len(matrix), np.inf)
+    while len(medoids) < k:
+        np.minimum(nearest, matrix[medoids[-1]], out=nearest)
+        nearest[medoids[-1]] = -1
+        medoids.append(int(nearest.argmax()))
+    return np.array(medoids)
 
 
 @njit(nogil=True, cache=True)
@@ -144,7 +169,7 @@ def _assign(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
 
 
 @njit(nogil=True, cache=True)
-def _update(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
+def _update(matrix: Array, medoids: Array, labels: Array, stale: Array, ranks: Array) -> int:
     """Move each changed cluster's medoid to its most central member, and count the medoids that moved."""
     ends = np.empty(len(medoids) + 1, np.uint64)  # np.zeros would add to the first launch's compile
     for cluster in range(len(ends)):
@@ -169,7 +194,9 @@ def _update(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
                     sums[j] += value
                 sums[i] = total
             for i in range(first, ends[cluster]):
-                if sums[i] < sums[best]:
+                if sums[i] < sums[best] or (
+                    sums[i] == sums[best] and ranks[members[i]] < ranks[members[best]]
+                ):
                     best = i
             moved += medoids[cluster] != members[best]
             medoids[cluster] = members[best]
@@ -179,13 +206,13 @@ def _update(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
 
 
 @njit(nogil=True, cache=True)
-def _converge(matrix: Array, medoids: Array, labels: Array, costs: Array, stale: Array) -> None:
+def _converge(matrix: Array, medoids: Array, labels: Array, costs: Array, stale: Array, ranks: Array) -> None:
     for run in range(len(medoids)):
         for bag in range(len(matrix)):
             labels[run, bag] = -1
         for _ in range(MAX_ROUNDS):
             _assign(matrix, medoids[run], labels[run], stale)
-            if _update(matrix, medoids[run], labels[run], stale) == 0:
+            if _update(matrix, medoids[run], labels[run], stale, ranks) == 0:
                 break
         costs[run] = 0
         for bag in range(len(matrix)):

@@ -5,6 +5,7 @@ import numpy as np
 from milviz.bags import Array, Bags
 from milviz.distances import bag_distances
 from milviz.embed import mds_map
+from milviz.order import row_order
 from milviz.scaling import fit_scaling
 
 MOST_CELLS = 400_000
@@ -15,7 +16,7 @@ BAG_DIMENSIONS = 10
 def instance_points(bags: Bags, scaling: str = "auto", seed: int = 0) -> Array:
     """The scaled instances; of many, a random 3,000, or fewer if they have many features."""
     count = min(MOST_POINTS, max(200, MOST_CELLS // bags.n_features))
-    rows = np.sort(np.random.default_rng(seed).permutation(len(bags.instances))[:count])
+    rows = np.sort(np.random.default_rng(seed).permutation(row_order(bags.instances))[:count])
     return fit_scaling(bags, scaling).apply(bags.instances[rows])
 
 

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags
-from milviz.cluster.runs import cluster_runs, distance_matrix
+from milviz.cautions import with_cautions
+from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
+from milviz.cluster.separation import LEAST_SILHOUETTE, MOST_COMPARED, best_labels, like_noise, silhouette
+from milviz.concerns import data_cautions
 from milviz.errors import InputError
+from milviz.order import bag_order
 from milviz.runtime.cache import shared, shared_work
 from milviz.runtime.progress import report
 
@@ -54,27 +57,6 @@ def _measure(classes: Array, clusters: Array) -> tuple[Array, Array]:
     return counts.max(axis=2).sum(axis=1) / clusters.shape[1], bits.sum(axis=(1, 2)) / clusters.shape[1]
 
 
-@njit(nogil=True, cache=True)
-def _summed_by_cluster(matrix: Array, labels: Array, sums: Array) -> None:
-    for member in range(len(matrix)):
-        for bag in range(len(matrix)):
-            sums[labels[member], bag] += matrix[member, bag]
-
-
-def silhouette(matrix: Array, labels: Array) -> float:
-    """The mean silhouette. scikit-learn's takes many times as long, and this runs for every k on a click."""
-    sizes, everyone = np.bincount(labels), np.arange(len(labels))
-    if not 1 < len(sizes) < len(labels):
-        return np.nan
-    sums = np.zeros((len(sizes), len(labels)))
-    _summed_by_cluster(matrix, labels, sums)
-    own = sums[labels, everyone] / np.maximum(sizes[labels] - 1, 1)
-    sums[labels, everyone] = np.inf
-    other = (sums / sizes[:, None]).min(axis=0)
-    larger = np.maximum(own, other)
-    return float(((other - own) / np.where(larger > 0, larger, 1) * (sizes[labels] > 1)).mean())
-
-
 def quality_curves(
     bags: Bags,
     ks: Sequence[int],
@@ -84,8 +66,10 @@ def quality_curves(
     n_init: int = 200,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A row per k: the mean and deviation (`_sd`) over the starts of the cost, and the best start's
+    """A row per k: the mean and deviation (`_sd`) over the starts of the cost, and the best clustering's
     silhouette; with classes also of purity and entropy, and their means with shuffled labels (`_chance`).
+
+    `like_noise` marks the highest silhouette if noise would come near it. Any cautions are in a last column.
     """
     classes = pd.factorize(bags.labels)[0] if bags.labels is not None and len(bags.classes) else None
     rows = []
@@ -93,7 +77,21 @@ def quality_curves(
         for done, k in enumerate(ks):
             report("Clustering for each k", done / len(ks))
             rows.append(_quality_at(bags, classes, int(k), scaling, distance, init, n_init, seed))
-    return pd.DataFrame(rows)
+        curves = pd.DataFrame(rows).assign(like_noise=False)
+        if rows and curves["silhouette"].max() > LEAST_SILHOUETTE:
+            top = int(curves["silhouette"].argmax())
+            curves.loc[top, "like_noise"] = _like_noise(
+                bags, int(rows[top]["k"]), scaling, distance, init, n_init, seed
+            )
+        return with_cautions(curves, [*data_cautions(bags), *distance_cautions(bags, scaling, distance)])
+
+
+@shared
+def _like_noise(bags: Bags, k: int, scaling: str, distance: str, init: str, n_init: int, seed: int) -> bool:
+    matrix, order = distance_matrix(bags, scaling, distance), bag_order(bags)
+    labels = best_labels(matrix, cluster_runs(bags, k, scaling, distance, init, n_init, seed), order)
+    some = order[:MOST_COMPARED]
+    return like_noise(matrix[np.ix_(some, some)], labels[some])
 
 
 @shared
@@ -102,9 +100,11 @@ def _quality_at(
 ) -> dict[str, float]:
     runs = cluster_runs(bags, k, scaling, distance, init, n_init, seed)
     row = {"k": k, "cost": runs.costs.mean(), "cost_sd": runs.costs.std()}
-    row["silhouette"] = silhouette(distance_matrix(bags, scaling, distance), runs.labels[runs.best])
+    matrix, order = distance_matrix(bags, scaling, distance), bag_order(bags)
+    row["silhouette"] = silhouette(matrix, best_labels(matrix, runs, order))
     if classes is not None:
-        known, clusters = classes[classes >= 0], runs.labels[:, classes >= 0]
+        labelled = order[classes[order] >= 0]
+        known, clusters = classes[labelled], runs.labels[:, labelled]
         shuffled = np.random.default_rng([seed, 1]).permuted(np.tile(known, (n_init, 1)), axis=1)
         measures = zip(
             ("purity", "entropy"), _measure(known, clusters), _measure(shuffled, clusters), strict=True
@@ -125,12 +125,6 @@ def against_bands(curves: pd.DataFrame, bands: pd.DataFrame = MUSK1_BANDS) -> pd
     ]
     table = pd.DataFrame(rows, columns=["measure", "k", "ours", "reference", "deviation"])
     return table.assign(inside=(table["ours"] - table["reference"]).abs() <= table["deviation"])
-
-
-def suggest_k(curves: pd.DataFrame) -> int | None:
-    """The k with the highest silhouette, if any is above 0."""
-    values = curves["silhouette"].fillna(0)
-    return int(curves["k"][values.idxmax()]) if values.max() > 0 else None
 
 
 def cluster_table(bags: Bags, labels: Array, medoids: Array) -> pd.DataFrame:
@@ -158,8 +152,3 @@ def instability(runs_labels: Array) -> Array:
         _, pair, counts = np.unique(one * k + other, return_inverse=True, return_counts=True)
         overlaps.append(counts[pair] / (np.bincount(one)[one] + np.bincount(other)[other] - counts[pair]))
     return 1 - np.mean(overlaps, axis=0)
-
-
-def usual_ks(n_bags: int) -> list[int]:
-    """Values of k that span a dataset, closer together where they are small."""
-    return [k for k in (2, 3, 4, 5, 6, 8, 10, 14, 20, 35, 50, 80) if k < n_bags] or [1]

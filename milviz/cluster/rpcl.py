@@ -9,13 +9,16 @@ from typing import Any, Self
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from milviz.bags import Array
+from milviz.cautions import Caution
+from milviz.cluster.separation import MOST_COMPARED, like_noise
 from milviz.errors import InputError
 from milviz.options import require_number, require_option
+from milviz.order import row_order
 from milviz.runtime.progress import report
 
 DENSITIES = {
@@ -35,7 +38,7 @@ _OUT_OF_REACH = 1e6
 def typical_radius(X: ArrayLike) -> float:
     """A first radius to try: a tenth of the distances between different samples are shorter."""
     points = np.asarray(X, dtype=np.float64)
-    lengths = pdist(points[:: 1 + len(points) // 300])
+    lengths = pdist(points[row_order(points)[:300]])
     return float(np.quantile(lengths[lengths > 0], 0.1)) if lengths.any() else 1.0
 
 
@@ -111,6 +114,7 @@ class RPCL(ClusterMixin, BaseEstimator):
     Attributes:
         n_clusters_, cluster_centers_, labels_: the units that stay, and each sample's nearest one.
         kept_: which units stay.
+        found_, cautions_: whether `n_clusters_` is a count that was found, and if not, why.
         density_: each sample's weight, 1 on average.
         radius_: the radius in use, or None.
         history_: frames × units × dimensions, from the start to the end.
@@ -149,22 +153,42 @@ class RPCL(ClusterMixin, BaseEstimator):
         require_number("epochs", self.epochs, Integral, 1)
         require_number("alpha", self.alpha, Real, 0, 1)
         require_number("beta", self.beta, Real, 0, 1)
-        data = self._checked(X, reset=True)
+        given = self._checked(X, reset=True)
+        order = row_order(given)
+        data, places = given[order], order.argsort()
         self._origin = data.mean(axis=0)
         self._unit = float(np.abs(data - self._origin).max()) or 1.0
         points = (data - self._origin) / self._unit
         for_density, for_training = np.random.default_rng(self.random_state).spawn(2)
-        self.density_ = self._weigh(points, for_density)
+        density = self._weigh(points, for_density)
         steps = self.epochs * len(points)
         stops = np.unique(np.ceil(np.linspace(0, 1, MOST_FRAMES) ** 3 * steps).astype(int))
-        frames = np.array(list(self._frames(points, stops, for_training)))
+        frames = np.array(list(self._frames(points, density, stops, for_training)))
         self.history_, self.history_epochs_ = frames * self._unit + self._origin, stops / len(points)
         self.kept_history_ = np.array([kept_units(points, units) for units in frames])
         self.kept_ = self.kept_history_[-1]
         self._centres = frames[-1, self.kept_]
         self.cluster_centers_, self.n_clusters_ = self.history_[-1, self.kept_], len(self._centres)
-        self.labels_ = _nearest(points, self._centres)
+        self.labels_, self.density_ = _nearest(points, self._centres)[places], density[places]
+        self._sample = points[:MOST_COMPARED].copy()
+        self._cautions: list[Caution] | None = None
         return self
+
+    @property
+    def cautions_(self) -> list[Caution]:
+        """Worked out when first asked for, as it takes longer than a small fit."""
+        if self._cautions is None:
+            if self.kept_.all():
+                self._cautions = [Caution("all units kept")]
+            elif like_noise(cdist(self._sample, self._sample), _nearest(self._sample, self._centres)):
+                self._cautions = [Caution("like noise", k=self.n_clusters_)]
+            else:
+                self._cautions = []
+        return self._cautions
+
+    @property
+    def found_(self) -> bool:
+        return not self.cautions_
 
     def _weigh(self, points: Array, random: np.random.Generator) -> Array:
         self.radius_ = None
@@ -179,13 +203,15 @@ class RPCL(ClusterMixin, BaseEstimator):
             weights = np.ones(len(points))
         return weights / weights.mean()
 
-    def _frames(self, points: Array, stops: Array, random: np.random.Generator) -> Iterator[Array]:
+    def _frames(
+        self, points: Array, density: Array, stops: Array, random: np.random.Generator
+    ) -> Iterator[Array]:
         """The units after each number of samples in `stops`, the first of which is 0."""
         # From the mean, every cluster draws a unit out. Units that start on samples can miss a cluster,
         # and two that start in one cluster tend to share it for good.
         units = 0.01 * points.std(axis=0) * random.normal(size=(self.n_units, points.shape[1]))
         wins = np.ones(self.n_units)
-        pull, push = (np.minimum(rate * self.density_, 1) for rate in (self.alpha, self.beta))
+        pull, push = (np.minimum(rate * density, 1) for rate in (self.alpha, self.beta))
         waiting = np.empty(0, np.int64)
         yield units.copy()
         for done, stop in pairwise(stops):

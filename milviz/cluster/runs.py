@@ -1,9 +1,11 @@
 """From bags to their distance matrix and its clusterings, each computed once inside `shared_work()`."""
 
 from milviz.bags import Array, Bags
+from milviz.cautions import Caution
 from milviz.cluster.medoids import Runs, Start, k_medoids
-from milviz.distances import scaled_distances
+from milviz.distances import MOSTLY_ZERO, scaled_distances, zero_share
 from milviz.options import DISTANCES, require_option
+from milviz.order import bag_order
 from milviz.runtime.cache import shared
 from milviz.scaling import fit_scaling
 
@@ -25,7 +27,7 @@ def cluster_runs(
 ) -> Runs:
     """BAMIC's outcome from each of `n_init` starts."""
     if not isinstance(seed, int):  # not repeatable, so not shared
-        return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed)
+        return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed, bag_order(bags))
     return _cluster(bags, k, scaling, distance, init if isinstance(init, str) else tuple(init), n_init, seed)
 
 
@@ -33,4 +35,18 @@ def cluster_runs(
 def _cluster(
     bags: Bags, k: int, scaling: str, distance: str, init: Start, n_init: int, seed: int | None
 ) -> Runs:
-    return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed)
+    return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed, bag_order(bags))
+
+
+def distance_cautions(bags: Bags, scaling: str = "auto", distance: str = "average") -> list[Caution]:
+    """A caution if this variant is 0 for most pairs of bags."""
+    share = _zero_share(bags, scaling, distance)
+    if share <= MOSTLY_ZERO:
+        return []
+    alike = _zero_share(bags, scaling, "average") > MOSTLY_ZERO
+    return [Caution("same instances" if alike else "zero distance", distance=distance, share=share)]
+
+
+@shared
+def _zero_share(bags: Bags, scaling: str, distance: str) -> float:
+    return zero_share(distance_matrix(bags, scaling, distance))

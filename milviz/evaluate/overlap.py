@@ -1,43 +1,94 @@
-"""What makes a separate test set less of a test than it looks."""
+"""What makes held-out bags less of a test than they look."""
 
 import numpy as np
 from scipy import stats
 
-from milviz.bags import Bags
+from milviz.bags import Array, Bags
+from milviz.cautions import Caution
 from milviz.cluster.runs import distance_matrix
 from milviz.distances import scaled_distances
-from milviz.embed import nearest_bags
+from milviz.embed import bag_centres, nearest_bags
+from milviz.evaluate.protocols import Split
 from milviz.matching import match_features
+from milviz.order import bag_order
 from milviz.scaling import fit_scaling
 
+# The search for look-alikes must not take longer than a quick method's whole score.
+_MOST_BAGS = 4000
+_MOST_PRODUCTS = 2e11
 
-def check_test_set(training: Bags, test: Bags) -> list[str]:
-    """Sentences on bags that occur on both sides, judged by content, and on a test set of one class."""
+
+def seen_in_training(training: Bags, other: Bags) -> Array:
+    """Which of `other`, which has the training features, hold the instances of a labelled training bag."""
+    if training.instances.dtype != other.instances.dtype:  # a copy stored in float32 is still a copy
+        training, other = (each.replace(instances=each.instances.astype("f4")) for each in (training, other))
+    return np.isin(other.contents, training.contents[training.labelled])
+
+
+def check_test_set(training: Bags, test: Bags) -> list[Caution]:
+    """Cautions on bags and groups that occur on both sides, and on a test set of one class."""
     test = match_features(test, training)
     cautions = []
-    copies = np.isin(test.contents, training.contents)
+    copies = seen_in_training(training, test)
     if copies.any():
-        cautions.append(f"{_some(test, copies)} also occur in the training set, so the score is too high.")
+        cautions.append(_some("copies", test, copies))
     if (alike := _look_alikes(training, test, ~copies)).any():
-        cautions.append(
-            f"{_some(test, alike)} lie closer to a training bag than any other training bag does, far more "
-            "than chance explains. The two sets probably share objects, so this is no independent test."
-        )
-    if len(test.classes) == 1:
-        cautions.append(
-            f"All the test bags have the label {test.classes[0]}: always answering that would score 100 %."
-        )
+        cautions.append(_some("look-alikes", test, alike))
+    scored = test.labelled & ~copies
+    if training.groups is not None and test.groups is not None:
+        groups = set(test.groups[scored].astype(str))
+        if both := groups & set(training.groups[training.labelled].astype(str)):
+            cautions.append(Caution("groups split", count=len(both), total=len(groups)))
+    if len(test.classes) and len(labels := np.unique(np.asarray(test.labels)[scored])) == 1:
+        cautions.append(Caution("one test class", label=labels.tolist()[0]))
     return cautions
 
 
-def _some(bags: Bags, chosen: np.ndarray) -> str:
-    return f"{chosen.sum()} of the {len(bags)} test bags (such as {', '.join(bags.ids[chosen][:3])})"
+def check_new_bags(training: Bags, new: Bags) -> list[Caution]:
+    """A caution if some bags to be predicted, which have the training features, are training bags."""
+    seen = seen_in_training(training, new)
+    return [_some("seen in training", new, seen)] if seen.any() else []
 
 
-def _look_alikes(training: Bags, test: Bags, considered: np.ndarray) -> np.ndarray:
+def split_cautions(bags: Bags, splits: list[Split]) -> list[Caution]:
+    """Cautions on groups and identical bags that lie on both sides of a split."""
+    cautions = []
+    if bags.groups is not None:
+        groups = bags.groups.astype(str)
+        if count := len(set(groups[_on_both_sides(groups, splits)])):
+            cautions.append(Caution("groups split", count=count, total=len(set(groups[bags.labelled]))))
+    if count := int(_on_both_sides(bags.contents, splits).sum()):
+        cautions.append(Caution("twins split", count=count))
+    return cautions
+
+
+def _on_both_sides(keys: Array, splits: list[Split]) -> Array:
+    """Which bags are tested while a bag with their key is in training."""
+    codes = np.unique(keys, return_inverse=True)[1]
+    found = np.zeros(len(keys), bool)
+    for train, test in splits:
+        found[test] |= np.isin(codes[test], codes[train])
+    return found
+
+
+def _some(kind: str, bags: Bags, chosen: Array) -> Caution:
+    examples = ", ".join(map(str, bags.ids[chosen][:3]))
+    return Caution(kind, count=int(chosen.sum()), total=len(bags), examples=examples)
+
+
+def _as_centres(bags: Bags) -> Bags:
+    return Bags.from_arrays(bag_centres(bags)[:, None])
+
+
+def _look_alikes(training: Bags, test: Bags, considered: Array) -> Array:
     """Test bags nearer to a training bag than its own nearest neighbour, if there are too many of them."""
     if len(training) < 10 or not considered.any():
         return np.zeros(len(test), bool)
+    if len(training) > _MOST_BAGS:
+        training = training.subset(bag_order(training)[:_MOST_BAGS])
+    rows = len(training.instances)
+    if rows * (rows + len(test.instances)) * training.n_features > _MOST_PRODUCTS:
+        training, test = _as_centres(training), _as_centres(test)
     within = distance_matrix(training)
     across = scaled_distances(fit_scaling(training), test, training)["average"]
     neighbours = nearest_bags(within, 2)

@@ -11,10 +11,15 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold
 
 from milviz.bags import Array, Bags
+from milviz.cautions import Caution
 from milviz.errors import InputError
+from milviz.order import bag_order
 from milviz.runtime.cache import shared
 
 Split = tuple[Array, Array]
+
+# Just enough for 10 × 10 folds of Musk1.
+_QUICK_WORK = 200
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,11 @@ class Protocol:
         require_learnable(bags)
         if self.folds != "loo" and (self.folds < 2 or self.repeats < 1):
             raise InputError("Cross-validation needs at least 2 folds and 1 repeat.")
-        known = np.flatnonzero(bags.labelled)
+        order = bag_order(bags)
+        known = order[bags.labelled[order]]
         labels = np.asarray(bags.labels)[known]
         classes = None if bags.quantities else np.unique(labels, return_inverse=True)[1]
-        units = np.unique(self._units(bags)[known], return_inverse=True)[1]
+        units = pd.factorize(self.units(bags)[known])[0]
         if units.max() < (2 if classes is None else 1):
             raise InputError(
                 "There are too few different bags or groups to hold any out. "
@@ -55,9 +61,9 @@ class Protocol:
                 "One fold would train on a single class. Each class needs at least two different bags, "
                 "and in different groups if folds go by group."
             )
-        return [(known[train], known[test]) for train, test in splits]
+        return [(np.sort(known[train]), np.sort(known[test])) for train, test in splits]
 
-    def _units(self, bags: Bags) -> Array:
+    def units(self, bags: Bags) -> Array:
         """A number per bag, equal for bags that must share a fold."""
         ties = [_twins(bags)] if self.twins_together else []
         if self.by_group and bags.groups is not None:
@@ -65,6 +71,22 @@ class Protocol:
         everyone = np.arange(len(bags))
         edges = (np.tile(everyone, len(ties) + 1), np.concatenate([everyone, *ties]))
         return connected_components(coo_array((np.ones(len(edges[0])), edges)), directed=False)[1]
+
+
+def usual_repeats(bags: Bags, protocol: Protocol | None = None, effort: float = 1.0) -> int:
+    """How often the pages repeat the folds: up to 10 times, as far as the data's size keeps that quick.
+
+    `effort` is the work of one fit, as a multiple of `BARTMIP()`'s.
+    """
+    protocol = protocol or Protocol()
+    # With a fold for each bag or group, every repeat would be the same.
+    if protocol.folds == "loo" or len(np.unique(protocol.units(bags)[bags.labelled])) <= protocol.folds:
+        return 1
+    rows, columns = bags.instances.shape
+    # In units of the least that a fold costs: that, the scaling, the distances and the learner.
+    fold = 1 + rows * columns / 150_000 + rows**2 * (columns + 40) / 4e8 + (len(bags) / 200) ** 2
+    affordable = _QUICK_WORK / (fold * protocol.folds * effort)
+    return next((repeats for repeats in (10, 5, 3, 2) if repeats <= affordable), 1)
 
 
 def require_learnable(bags: Bags) -> None:
@@ -110,8 +132,11 @@ def _split(classes: Array | None, units: Array, folds: int | str, repeats: int, 
 
 def subsample_bags(bags: Bags, n_bags: int, seed: int = 0) -> Bags:
     """A random draw of `n_bags` bags that keeps the class balance, or the spread of a real-valued label."""
-    order = np.random.default_rng(seed).permutation(len(bags))
+    order = np.random.default_rng(seed).permutation(bag_order(bags))
     if bags.labels is not None:
         order = order[pd.factorize(bags.labels[order], sort=True)[0].argsort(kind="stable")]
     count = min(n_bags, len(bags))
-    return bags.subset(np.sort(order[((np.arange(count) + 0.5) * len(bags) / count).astype(int)]))
+    part = bags.subset(np.sort(order[((np.arange(count) + 0.5) * len(bags) / count).astype(int)]))
+    if count == len(bags):
+        return part
+    return part.replace(notes=(*bags.notes, Caution("subsample", count=count, total=len(bags))))

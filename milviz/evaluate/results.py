@@ -6,10 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn import metrics
 
 from milviz.bags import Array, Task
+from milviz.cautions import Caution, with_cautions
+from milviz.evaluate import uncertainty
+
+# Fewer fold scores than this say too little about their own spread.
+_ENOUGH_FOLDS = 10
+
+
+def format_score(value: float, metric: str) -> str:
+    if np.isnan(value):
+        return "–"
+    return f"{value:.1%}" if "accuracy" in metric else f"{value:.4g}" if "error" in metric else f"{value:.3f}"
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,7 @@ class FoldResult:
     scores: Array | None  # test bags × classes
     seconds: float
     chosen: dict[str, Any] | None = None  # what an inner search picked
+    cautions: tuple[Caution, ...] = ()  # the fitted model's own
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,33 @@ class Evaluation:
     usual_label: Any  # the dataset's most common class, or its mean label
     n_folds: int  # planned; `folds` has fewer while a run is under way
     folds: tuple[FoldResult, ...] = ()
+    units: Array | None = None  # a number per bag, equal for bags of one group and for identical bags
+    setup_cautions: tuple[Caution, ...] = ()  # about the data, and about how bags were held out
+
+    def __str__(self) -> str:
+        return "\n".join([self.headline, *(f"Caution: {caution}" for caution in self.cautions)])
+
+    @property
+    def headline(self) -> str:
+        """The headline score in words, with its interval."""
+        return f"{self.metric} {format_score(self.score, self.metric)} ({self.described_interval})"
+
+    @property
+    def described_interval(self) -> str:
+        low, high = self.interval()
+        if np.isnan(low):
+            return "too few bags for an interval"
+        return f"95 % interval {format_score(low, self.metric)} to {format_score(high, self.metric)}"
+
+    @property
+    def cautions(self) -> list[Caution]:
+        """All that should be said wherever this result is quoted."""
+        # The folds' models differ only in their figures, so one of each kind stands for the rest.
+        of_models = {caution.kind: caution for fold in self.folds[::-1] for caution in fold.cautions}
+        found = [*self.setup_cautions, *of_models.values()]
+        if not self.complete:
+            found.append(Caution("incomplete", done=len(self.folds), total=self.n_folds))
+        return found
 
     @property
     def complete(self) -> bool:
@@ -43,6 +81,11 @@ class Evaluation:
     @property
     def seconds(self) -> float:
         return sum(fold.seconds for fold in self.folds)
+
+    @property
+    def repeats(self) -> int:
+        """How often a bag has been tested, at most."""
+        return int(np.bincount(self.tested).max())
 
     @cached_property
     def tested(self) -> Array:
@@ -132,58 +175,65 @@ class Evaluation:
     def predictions(self) -> pd.DataFrame:
         table = {"fold": self.fold_of + 1, "bag": self.ids[self.tested], "label": self.truth}
         table["predicted"] = self.predicted
-        return pd.DataFrame(table | {f"score for {name}": self.score_for(name) for name in self.classes})
-
-    def _error(self, terms: Array) -> tuple[float, int]:
-        """The standard error of a mean of per-prediction terms, and its degrees of freedom.
-
-        Folds share training bags, so their scores agree more than independent ones would; the variance is
-        widened as by Nadeau and Bengio (2003). A single test set has independent bags instead.
-        """
-        if self.n_folds == 1:
-            values, overlap = terms, 0.0
-        else:
-            values = np.bincount(self.fold_of, terms) / np.bincount(self.fold_of)
-            overlap = len(terms) / sum(fold.n_train for fold in self.folds)
-        if len(values) < 2:
-            return np.nan, 1
-        return float(np.sqrt(values.var(ddof=1) * (1 / len(values) + overlap))), len(values) - 1
+        table |= {f"score for {name}": self.score_for(name) for name in self.classes}
+        return with_cautions(pd.DataFrame(table), self.cautions)
 
     @cached_property
-    def _terms(self) -> Array:
+    def _unit_of(self) -> Array:
+        units = self.tested if self.units is None else self.units[self.tested]
+        # Within a single group, the bags are all that varies.
+        return np.unique(units if np.ptp(units) else self.tested, return_inverse=True)[1]
+
+    @property
+    def _inflation(self) -> float:
+        return 1.0 if self.n_folds == 1 else uncertainty.SHARED_TRAINING
+
+    @property
+    def _overlap(self) -> float:
+        return len(self.tested) / sum(fold.n_train for fold in self.folds)
+
+    @cached_property
+    def _by_unit(self) -> tuple[Array, Array]:
+        """Each unit's headline score, and its weight in the pooled one."""
         gains, weights = self._gains(self.predicted, self.metric)
-        return (gains - self.score) * weights + self.score
+        totals = np.bincount(self._unit_of, weights)
+        return np.bincount(self._unit_of, gains * weights) / totals, totals
+
+    @cached_property
+    def _by_fold(self) -> Array:
+        """Each fold's headline score, in a form that also suits a fold that lacks a class."""
+        gains, weights = self._gains(self.predicted, self.metric)
+        return self.score + np.bincount(self.fold_of, (gains - self.score) * weights) / np.bincount(
+            self.fold_of
+        )
+
+    def _unit_interval(self) -> tuple[float, float]:
+        once = 1 / np.bincount(self.tested)[self.tested]  # a bag counts once, however often it is tested
+        sizes = np.bincount(self._unit_of, once)
+        if self.task != "regression":
+            return uncertainty.share_interval(*self._by_unit, sizes, self._inflation)
+        errors = np.bincount(self._unit_of, once * (self.predicted - self.truth) ** 2)
+        spreads = np.bincount(self._unit_of, once * (self.truth - self.truth.mean()) ** 2)
+        return uncertainty.r2_interval(errors, spreads, sizes, self._inflation)
 
     def interval(self) -> tuple[float, float]:
-        """A 95 % interval for the headline score."""
-        error, freedom = self._error(self._terms)
-        half = error * stats.t.ppf(0.975, freedom)
-        floor = -np.inf if self.task == "regression" else 0
-        return float(np.maximum(self.score - half, floor)), float(np.minimum(self.score + half, 1))
+        """A 95 % interval for the headline score, wide enough for how both the bags and the folds vary."""
+        low, high = self._unit_interval()
+        if len(self.folds) >= _ENOUGH_FOLDS:
+            fold_low, fold_high = uncertainty.fold_interval(self._by_fold, self._overlap)
+            floor = -np.inf if self.task == "regression" else 0.0
+            low, high = max(min(low, fold_low), floor), min(max(high, fold_high), 1.0)
+        return low, high
 
     def p_value(self, other: "Evaluation") -> float:
-        """The two-sided corrected t-test that this method and another, on the same folds, score alike."""
-        if not np.array_equal(self.tested, other.tested):
+        """The two-sided p-value that this method and another, on the same folds, score alike.
+
+        It is the larger of a test over the bags or groups and the corrected t-test over the folds.
+        """
+        if not np.array_equal(self.tested, other.tested) or np.isnan(self.score - other.score):
             return np.nan
-        error, freedom = self._error(self._terms - other._terms)
-        gap = abs(self.score - other.score)
-        return float(gap < 1e-12) if error < 1e-12 else float(2 * stats.t.sf(gap / error, freedom))
-
-
-def leaderboard(results: dict[str, Evaluation]) -> pd.DataFrame:
-    """A row per method, best first, with its interval and its test against the best."""
-    ranked = sorted(results.items(), key=lambda item: (not item[1].complete, -item[1].score))
-    rows = [
-        {"method": name, "score": result.score}
-        | dict(zip(("low", "high"), result.interval(), strict=True))
-        | {"p against best": result.p_value(ranked[0][1]) if rank else np.nan}
-        | result.scores()
-        | {"seconds": result.seconds, "folds": len(result.folds)}
-        for rank, (name, result) in enumerate(ranked)
-    ]
-    return pd.DataFrame(rows)
-
-
-def always_wrong(results: dict[str, Evaluation]) -> Array:
-    """Which bags every method gets wrong every time."""
-    return np.all([result.errors() == 1 for result in results.values()], axis=0)
+        scores, weights = self._by_unit
+        p = uncertainty.paired_p(scores - other._by_unit[0], weights, self._inflation)
+        if len(self.folds) >= _ENOUGH_FOLDS:
+            p = max(p, uncertainty.fold_p(self._by_fold - other._by_fold, self._overlap))
+        return p

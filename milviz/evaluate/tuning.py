@@ -116,6 +116,7 @@ class TunedBARTMIP(BaseEstimator):
             ranked = np.argsort(-scores.round(9), kind="stable")[: max(1, round(self.blend * len(cells)))]
             self.estimators_ = [cells[index].fit(X, labels) for index in ranked]
         best, self.best_estimator_ = ranked[0], self.estimators_[0]
+        self.cautions_ = self.best_estimator_.cautions_
         params = list(ParameterGrid(dict(grid)))
         self.cv_results_ = {"params": params, "mean_test_score": scores}
         self.best_params_, self.best_score_ = params[best], float(scores[best])

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,12 +12,16 @@ from sklearn import config_context
 from sklearn.base import clone, is_regressor
 
 from milviz.bags import Array, Bags
+from milviz.cautions import Caution, with_cautions
+from milviz.concerns import carried_cautions, data_cautions
 from milviz.errors import InputError
 from milviz.estimator import class_scores
+from milviz.evaluate.overlap import check_new_bags, check_test_set, seen_in_training, split_cautions
 from milviz.evaluate.protocols import Protocol, Split, require_learnable
 from milviz.evaluate.results import Evaluation, FoldResult
 from milviz.matching import match_features
-from milviz.runtime.cache import shared_work
+from milviz.predict.common import positive_class
+from milviz.runtime.cache import remember, shared_work
 from milviz.runtime.progress import report, stage
 from milviz.runtime.threads import single_threaded_blas
 
@@ -46,24 +51,19 @@ def evaluations(
 ) -> Iterator[tuple[Name, Evaluation]]:
     """Yield each estimator's evaluation so far, fold by fold, going on from those `done`.
 
-    Without `scored`, only labels are predicted.
+    Without `scored`, as in a search, only labels are predicted and the data is not checked.
     """
     target, splits = plan(bags, protocol)
     if any(is_regressor(estimator) != bags.quantities for estimator in estimators.values()):
         kind, remedy = ("quantities", "a regressor") if bags.quantities else ("classes", "a classifier")
         raise InputError(f"The labels are {kind}: use {remedy}, or switch what they are.")
-    labels = np.asarray(target.labels)
-    empty = Evaluation(
-        target.ids,
-        labels,
-        bags.classes,
-        positive_class(bags),
-        bags.task,
-        headline_metric(bags),
-        _usual_label(bags),
-        len(splits),
-    )
-    results = {name: (done or {}).get(name, empty) for name in estimators}
+    empty = _unscored(bags, target, len(splits))
+    if scored:
+        units = (protocol if isinstance(protocol, Protocol) else Protocol()).units(target)
+        empty = replace(empty, units=units, setup_cautions=tuple(setup_cautions(bags, protocol)))
+    results = {name: (done or {}).get(name) or _for(estimators[name], empty, bags) for name in estimators}
+    if empty.positive != bags.positive:  # or each fold would find its own rarer class
+        bags = bags.replace(positive=empty.positive)
     _ = bags.features_key, target.features_key  # the folds derive their keys from these
     for index, (train, test) in enumerate(splits):
         training, held_out = bags.subset(train), target.subset(test).replace(labels=None)
@@ -78,17 +78,64 @@ def evaluations(
                 model = fit_copy(estimator, training, y, checked=index > 0)
                 predicted, scores = _predict(model, held_out, bags.classes if scored else np.array([]))
             seconds, chosen = time.perf_counter() - start, getattr(model, "best_params_", None)
+            fold = FoldResult(test, len(train), predicted, scores, seconds, chosen, _own_cautions(model))
             del model  # it holds this fold's training bags, which would outlive the fold
-            fold = FoldResult(test, len(train), predicted, scores, seconds, chosen)
             results[name] = replace(results[name], folds=(*results[name].folds, fold))
             yield name, results[name]
+
+
+def evaluate_fitted(model: Any, bags: Bags, split: Split) -> Evaluation:
+    """Score a model that was fitted on one of `Protocol.splits(bags)`, on that split's held-out bags."""
+    train, test = split
+    if np.isin(test, train).any():
+        raise InputError("Some of the held-out bags are training bags. Take the split from a Protocol.")
+    predicted, scores = _predict(model, bags.subset(test), bags.classes)
+    fold = FoldResult(test, len(train), predicted, scores, 0.0, cautions=_own_cautions(model))
+    cautions = (*data_cautions(bags), *split_cautions(bags, [split]), Caution("one split"))
+    empty = _for(model, _unscored(bags, bags, 1), bags)
+    return replace(empty, folds=(fold,), units=Protocol().units(bags), setup_cautions=cautions)
+
+
+def _unscored(bags: Bags, target: Bags, n_folds: int) -> Evaluation:
+    about = (bags.classes, positive_class(bags), bags.task, headline_metric(bags), _usual_label(bags))
+    return Evaluation(target.ids, np.asarray(target.labels), *about, n_folds)
+
+
+def _for(estimator: Any, empty: Evaluation, bags: Bags) -> Evaluation:
+    """An estimator that is told its positive class is also scored on that one."""
+    named = getattr(estimator, "positive", None)
+    return empty if named is None else replace(empty, positive=positive_class(bags, named))
+
+
+def _own_cautions(model: Any) -> tuple[Caution, ...]:
+    return tuple(getattr(model, "cautions_", ()))
+
+
+def setup_cautions(bags: Bags, protocol: Protocol | Bags | None = None) -> list[Caution]:
+    """The cautions that every score on these bags, under this protocol, will carry."""
+    if isinstance(protocol, Bags):
+        key = ("test set", bags.fingerprint, protocol.fingerprint)
+        found = remember(key, partial(check_test_set, bags, protocol))
+        own = data_cautions(bags)
+        of_test = [each for each in carried_cautions(protocol) if each not in own]
+        return [*own, *found, *(Caution("test set", caution=each) for each in of_test)]
+    protocol = protocol or Protocol()
+    if protocol.by_group and protocol.twins_together:
+        return data_cautions(bags)
+    return [*data_cautions(bags), *split_cautions(bags, protocol.splits(bags))]
 
 
 def plan(bags: Bags, protocol: Protocol | Bags | None) -> tuple[Bags, list[Split]]:
     """The bags to be scored, and each fold's training positions in `bags` and test positions in those."""
     if isinstance(protocol, Bags):
         target = _test_set(protocol, bags)
-        return target, [(np.flatnonzero(bags.labelled), np.flatnonzero(target.labelled))]
+        unseen = target.labelled & ~seen_in_training(bags, target)
+        if not unseen.any():
+            raise InputError(
+                "Every test bag is also a training bag, so none can be scored. "
+                "Choose other test bags, or cross-validate."
+            )
+        return target, [(np.flatnonzero(bags.labelled), np.flatnonzero(unseen))]
     return bags, (protocol or Protocol()).splits(bags)
 
 
@@ -141,13 +188,6 @@ def _usual_label(bags: Bags) -> Any:
     return max(bags.classes, key=lambda name: (bags.labels == name).sum())
 
 
-def positive_class(bags: Bags) -> Any:
-    """The class that F1 and the curves are about: the known one, or else the rarer."""
-    if bags.task != "binary" or bags.positive is not None:
-        return bags.positive
-    return min(bags.classes[::-1], key=lambda name: (bags.labels == name).sum())
-
-
 def predict_bags(estimator: Any, training: Bags, new: Bags) -> pd.DataFrame:
     """Fit on all the labelled training bags; return each new bag's predicted label and scores."""
     require_learnable(training)
@@ -155,4 +195,5 @@ def predict_bags(estimator: Any, training: Bags, new: Bags) -> pd.DataFrame:
     model = fit_copy(estimator, training.subset(training.labelled))
     predicted, scores = _predict(model, new, training.classes)
     columns = {f"score for {name}": np.asarray(scores)[:, at] for at, name in enumerate(training.classes)}
-    return pd.DataFrame({"bag": new.ids, "predicted": predicted} | columns)
+    cautions = [*data_cautions(training), *_own_cautions(model), *check_new_bags(training, new)]
+    return with_cautions(pd.DataFrame({"bag": new.ids, "predicted": predicted} | columns), cautions)

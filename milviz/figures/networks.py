@@ -9,6 +9,7 @@ from milviz.embed import project_instances
 from milviz.figures import style
 from milviz.figures.player import animation
 from milviz.figures.style import GREY, Spec, axis, faded, lines, on_panel, points
+from milviz.predict.common import positive_class
 from milviz.predict.networks.gcc import Stages
 
 _MOST_BAGS = 400
@@ -18,6 +19,7 @@ _TOP = 0.92
 
 def training_animation(model: Any, bags: Bags, train: Array, held_out: Array) -> Spec:
     """Each bag's score and the loss, epoch by epoch."""
+    bags = bags.replace(positive=positive_class(bags))
     order = np.concatenate([train, held_out])
     history = np.concatenate([model.score_history_, model.watched_history_], axis=1)
     labels = np.asarray(bags.labels)[order]

@@ -11,7 +11,7 @@ _TITLES = {
     "purity": "purity (higher is better)",
     "entropy": "entropy in bits (lower is better)",
     "cost": "cost: total distance to medoids",
-    "silhouette": "silhouette of the best start",
+    "silhouette": "silhouette of the best clustering",
 }
 
 

@@ -58,7 +58,10 @@ def rpcl_animation(samples: Array, models: dict[str, RPCL]) -> Spec:
         + ", ".join(str(model.kept_history_[frame].sum()) for model in models.values())
         for frame in frames
     ]
-    titles = [f"<b>{name}</b>: ends with {model.n_clusters_}" for name, model in models.items()]
+    titles = [
+        f"<b>{name}</b>: " + (f"ends with {model.n_clusters_}" if model.found_ else "no count")
+        for name, model in models.items()
+    ]
     return animation(
         still,
         moving,

@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from milviz.bags import Array
-from milviz.evaluate.results import Evaluation
+from milviz.evaluate.results import Evaluation, format_score
 from milviz.figures import style
 from milviz.figures.style import GREY, Spec, axis, escape, lines, on_panel, points
 
@@ -52,7 +52,8 @@ def _confusion(result: Evaluation) -> Panel:
     )
     names = result.classes.tolist()
     y_axis = style.named_axis("true label", names, autorange="reversed")
-    return "Confusion matrix", [heat], style.named_axis("predicted label", names), y_axis
+    title = "Confusion matrix" if result.repeats == 1 else f"Confusion, summed over {result.repeats} repeats"
+    return title, [heat], style.named_axis("predicted label", names), y_axis
 
 
 def _class_curve(result: Evaluation, name: object, x: Array, y: Array) -> Spec:
@@ -109,12 +110,6 @@ def score_axis(metric: str, **more: object) -> Spec:
     return axis(metric, tickformat=".2f" if metric == "R²" else ".0%", **more)
 
 
-def format_score(value: float, metric: str) -> str:
-    if np.isnan(value):
-        return "–"
-    return f"{value:.1%}" if "accuracy" in metric else f"{value:.4g}" if "error" in metric else f"{value:.3f}"
-
-
 def leaderboard_figure(
     table: pd.DataFrame, result: Evaluation, published: dict[str, float] | None = None
 ) -> Spec:
@@ -139,7 +134,11 @@ def leaderboard_figure(
         marker = dict(color=style.ORANGE, symbol="star", size=13)
         hovers = [f"published: {score:.1%}" for score, _ in known]
         traces.append(points(np.array(known), hovers, marker=marker, name="published", showlegend=True))
-    y_axis = style.named_axis("method", table["method"].tolist(), range=[len(table) - 0.5, -0.7])
+    names = [
+        name if folds == result.n_folds else f"{name} ({folds} of {result.n_folds} folds)"
+        for name, folds in zip(table["method"], table["folds"], strict=True)
+    ]
+    y_axis = style.named_axis("method", names, range=[len(table) - 0.5, -0.7])
     return style.figure(traces, xaxis=score_axis(result.metric, showgrid=True), yaxis=y_axis)
 
 

@@ -1,7 +1,7 @@
 """Compute the numbers that a lesson's answers quote."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from milviz.bags import Bags
 from milviz.cluster.quality import MUSK1_BANDS
 from milviz.lessons import Step
 from milviz.options import DEFAULT_MEDOID_SHARE, require_option
+from milviz.predict.learners import LEARNERS
 from milviz.toys import TOYS, parse_edits
 
 
@@ -45,20 +46,51 @@ class _Case:
             self.bags, ks, self["scaling"], self["distance"], self["start"], seed=self["seed"]
         )
 
+    def switched(self, key: str, default: bool = False) -> bool:
+        return str(self.given.get(key, default)) in ("1", "True")
+
+    @cached_property
+    def learner(self) -> str:
+        return str(self.given.get("learner", "rbf-svm"))
+
     def bartmip(self) -> Any:
-        medoids = self["k"] if self.given.get("use_k") else self["medoids"]
-        return milviz.BARTMIP(
-            None, medoids, distance=self["distance"], scaling=self["scaling"], random_state=self["seed"]
+        """The BARTMIP page's model."""
+        regression = self.bags.quantities
+        require_option("learner", self.learner, LEARNERS)
+        keys = {knob: f"{self.learner}.{knob}" for knob in LEARNERS[self.learner].parameters}
+        knobs = {knob: self.given[key] for knob, key in keys.items() if key in self.given}
+        return (milviz.BARTMIPRegressor if regression else milviz.BARTMIP)(
+            milviz.make_learner(self.learner, regression=regression, **knobs),
+            self["k"] if self.switched("use_k") else float(self["medoids"]),
+            distance="all" if self.switched("all_variants") else self["distance"],
+            scaling=self["scaling"],
+            random_state=self["seed"],
         )
 
-    def score(self, model: Any) -> float:
-        return milviz.evaluate(model, self.bags, milviz.Protocol(seed=self["seed"])).score
+    def protocol(self, repeated: bool) -> Any:
+        """That of the BARTMIP page, which repeats the folds unasked, or that of the Tune page."""
+        if self.given.get("protocol") == "test":
+            usual = {"musk1": "musk2", "musk2": "musk1"}.get(self["data"], "")
+            test = milviz.load_sample(self.given.get("test", usual))
+            return test.subset(np.arange(len(test))[: self.given.get("first")])
+        folds: Any = "loo" if self.given.get("protocol") == "loo" else self.given.get("folds", 10)
+        once = milviz.Protocol(folds, twins_together=self.switched("twins", True), seed=self["seed"])
+        usual_repeats = (
+            milviz.usual_repeats(self.bags, once, LEARNERS[self.learner].effort) if repeated else 1
+        )
+        return replace(once, repeats=self.given.get("repeats", usual_repeats))
+
+    def score(self) -> float:
+        return milviz.evaluate(self.bartmip(), self.bags, self.protocol(repeated=True)).score
+
+    def nested_score(self) -> float:
+        tuned = milviz.TunedBARTMIP(self.bartmip(), random_state=self["seed"])
+        return milviz.evaluate(tuned, self.bags, self.protocol(repeated=False)).score
 
     def best_cell(self) -> float:
-        cells = milviz.grid_cells(self.bartmip(), milviz.preset_grid())
+        cells = milviz.grid_cells(self.bartmip(), milviz.preset_grid(self.bags.quantities))
         return max(
-            cell.score
-            for cell in milviz.compare(cells, self.bags, milviz.Protocol(seed=self["seed"])).values()
+            cell.score for cell in milviz.compare(cells, self.bags, self.protocol(repeated=False)).values()
         )
 
 
@@ -78,9 +110,9 @@ MEASURES: dict[str, Callable[[_Case], float]] = {
         "inside"
     ].sum(),
     "features": lambda case: case.bartmip().fit(case.bags).training_features_.shape[1],
-    "score": lambda case: case.score(case.bartmip()),
+    "score": lambda case: case.score(),
     "best cell": lambda case: case.best_cell(),
-    "nested score": lambda case: case.score(milviz.TunedBARTMIP(case.bartmip(), random_state=case["seed"])),
+    "nested score": lambda case: case.nested_score(),
 }
 
 

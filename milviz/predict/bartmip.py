@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.cluster.runs import cluster_runs, distance_matrix
+from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
 from milviz.distances import scaled_distances
 from milviz.errors import InputError
 from milviz.options import DEFAULT_MEDOID_SHARE, DISTANCES
@@ -44,6 +44,8 @@ class _MedoidLearner(TableLearner):
             ).medoids[0]
             # Side by side, the variant with the largest numbers would drown the others.
             self.units_[variant] = float(matrices[variant].std() or 1) if self.distance == "all" else 1.0
+        # Among all three, one variant of no use does no harm.
+        self.cautions_ = distance_cautions(bags, self.scaling, next(iter(matrices)))
         self.medoid_indices_ = np.concatenate(list(self._medoids.values()))
         self.medoid_distances_ = np.repeat(list(self._medoids), k)
         self._measure_all = len(self.medoid_indices_) >= _MEASURE_ALL_FROM * len(bags)
@@ -83,6 +85,7 @@ class BARTMIP(TableClassifier, _MedoidLearner):
         medoid_indices_: the training bag behind each column of `transform`.
         medoid_distances_: the variant behind each column.
         estimator_: the fitted learner. Its classes are positions in `classes_`.
+        cautions_: a caution if the distance is 0 for most pairs of bags.
     """
 
 

@@ -1,4 +1,4 @@
-"""What the networks and the baselines share: class weights and the spread of the features."""
+"""What the networks and the baselines share: class weights, the positive class, the features' spread."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from milviz.bags import Array, Bags
 from milviz.errors import InputError
+from milviz.readers.labels import positive_class as spelt_positive
 
 
 def balanced_weights(codes: Array) -> Array:
@@ -14,17 +15,25 @@ def balanced_weights(codes: Array) -> Array:
     return len(codes) / len(sizes) / sizes[codes]
 
 
-def positive_code(positive: Any, bags: Bags, classes: Array) -> int | None:
-    """Where the positive class is in `classes`: the one named, else the bags' own, else the last.
+def positive_class(bags: Bags, named: Any = None) -> Any:
+    """The class that F1 and the curves are about, and that BP-MIP and MILES look for.
 
-    None with more than two classes, where each takes its turn as the positive one.
+    It is the one `named`, else `bags.positive`, else the one whose spelling says so (1, "yes"), else the
+    rarer, else the last. None unless there are two classes.
     """
-    names = classes.tolist()
-    if positive is not None and positive not in names:
-        raise InputError(f"positive must be one of the classes {names}; got {positive!r}.")
-    if len(names) > 2:
+    names = bags.classes.tolist()
+    if named is not None and named not in names:
+        raise InputError(f"positive must be one of the classes {names}; got {named!r}.")
+    if len(names) != 2:
         return None
-    return next(names.index(name) for name in (positive, bags.positive, names[-1]) if name in names)
+    rarer = min(names[::-1], key=lambda name: (bags.labels == name).sum())
+    return next(name for name in (named, bags.positive, spelt_positive(bags.classes), rarer) if name in names)
+
+
+def positive_code(named: Any, bags: Bags, classes: Array, codes: Array) -> int | None:
+    """Where the positive class is in `classes`; None with more than two, where each takes its turn."""
+    positive = positive_class(bags.replace(labels=classes[codes], quantities=False), named)
+    return None if positive is None else classes.tolist().index(positive)
 
 
 def instance_moments(bags: Bags) -> tuple[Array, Array]:

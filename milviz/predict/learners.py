@@ -27,6 +27,7 @@ class Learner:
     classifier: Callable[..., Any]
     regressor: Callable[..., Any] | None
     regressor_title: str = ""
+    effort: float = 1.0  # the work of a fold, as a multiple of the default learner's
 
     def name(self, regression: bool) -> str:
         return (regression and self.regressor_title) or self.title
@@ -90,6 +91,7 @@ LEARNERS = {
         },
         lambda **chosen: ensemble.RandomForestClassifier(class_weight="balanced", **chosen),
         lambda **chosen: ensemble.RandomForestRegressor(max_features=0.3, **chosen),
+        effort=20,
     ),
     "boosting": Learner(
         "Gradient boosting",
@@ -100,6 +102,7 @@ LEARNERS = {
         },
         lambda **chosen: ensemble.GradientBoostingClassifier(max_features="sqrt", **chosen),
         lambda **chosen: ensemble.GradientBoostingRegressor(max_features="sqrt", **chosen),
+        effort=20,
     ),
     "bayes": Learner(
         "Naive Bayes",
@@ -117,6 +120,7 @@ LEARNERS = {
         },
         lambda **chosen: _standardised(neural_network.MLPClassifier(solver="lbfgs", **chosen)),
         lambda **chosen: _standardised(neural_network.MLPRegressor(solver="lbfgs", **chosen)),
+        effort=10,
     ),
 }
 

@@ -9,6 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.estimator import BagClassifier, BagEstimator, training_labels
+from milviz.order import bag_order
 from milviz.predict.learners import make_learner
 from milviz.runtime.cache import shared_work
 
@@ -34,7 +35,11 @@ class TableLearner(BagEstimator):
                 step.random_state = self.random_state
             if (getattr(step, "n_neighbors", 0) or 0) > len(bags):
                 step.n_neighbors = len(bags)
-        self.estimator_ = learner.fit(self.training_features_, target)
+            # By default an SVM settles a tied vote by the classes' order, against its own scores.
+            if getattr(step, "decision_function_shape", None) == "ovr":
+                step.break_ties = True
+        order = bag_order(bags)
+        self.estimator_ = learner.fit(self.training_features_[order], target[order])
         return self
 
 

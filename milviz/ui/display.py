@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 import milviz
+from milviz.cautions import COLUMN, Caution, with_cautions
 from milviz.figures.style import Spec
 from milviz.ui import settings
 
@@ -32,6 +33,23 @@ def header(title: str, line: str) -> None:
 def notice(text: str, kind: Literal["info", "warning", "error", "quiet"] = "info") -> None:
     role = "alert" if kind in ("warning", "error") else "note"
     st.html(f"<div class='notice {kind}' role='{role}'>{escape(text)}</div>")
+
+
+def forget_cautions() -> None:
+    st.session_state["cautions"] = []
+
+
+def cautions_shown() -> list[Caution]:
+    """Those of this run of the page. The list grows as the page goes on."""
+    return st.session_state["cautions"]
+
+
+def cautions(found: Iterable[Caution], kind: Literal["warning", "quiet"] = "warning", hint: str = "") -> None:
+    """Show each caution once. What is shown here also goes into the downloads, the history and the report."""
+    for caution in found:
+        if caution not in cautions_shown():
+            cautions_shown().append(caution)
+            notice(f"{caution} {hint}".strip(), kind)
 
 
 def figures(items: Iterable[tuple[str, str, str]]) -> None:
@@ -81,12 +99,19 @@ def picked_numbers(points: list[dict[str, Any]]) -> list[int]:
 def table(frame: "pd.DataFrame", name: str, **more: Any) -> None:
     """Show a table, with a button to download it."""
     decimals = {column: st.column_config.NumberColumn(format="%.4g") for column in frame.select_dtypes(float)}
-    st.dataframe(frame, hide_index=True, placeholder="–", column_config=decimals, **more)
+    shown = frame.drop(columns=COLUMN, errors="ignore")  # the page has them as notices
+    st.dataframe(shown, hide_index=True, placeholder="–", column_config=decimals, **more)
     download_table(frame, name, "CSV", type="tertiary")
 
 
 def download_table(frame: "pd.DataFrame", name: str, label: str, **more: Any) -> None:
-    download(label, lambda: milviz.table_csv(frame), f"{name}.csv", **more)
+    download(label, csv_maker(lambda: frame), f"{name}.csv", **more)
+
+
+def csv_maker(make: "Callable[[], pd.DataFrame]") -> Callable[[], bytes]:
+    """For `download`: the table with all of the page's cautions, also those shown further down."""
+    shown = cautions_shown()
+    return lambda: milviz.table_csv(with_cautions(make(), shown))
 
 
 def download(label: str, make: Callable[[], bytes | str], file_name: str, **more: Any) -> None:

@@ -7,8 +7,9 @@ import streamlit as st
 
 import milviz
 from milviz.bags import Bags
+from milviz.cautions import Caution
 from milviz.errors import InputError
-from milviz.runtime.cache import remember
+from milviz.scripts import Code, call
 from milviz.ui import controls, display, settings
 from milviz.ui.datasets import Dataset
 from milviz.ui.view import View
@@ -34,8 +35,9 @@ def summarised(dataset: Dataset) -> Dataset:
     if not (n := controls.stored_number("summarise", 0, 1000, 0)):
         return dataset
     settings.note_used("summarise", n)
-    caution = f"Approximate: each bag is summarised by at most {n} super-instances."
-    return dataset.derived("summarise_bags", "approximate", caution, n=n)
+    if dataset.bags.sizes.max() <= n:
+        return dataset
+    return dataset.derived("summarise_bags", "approximate", Caution("summary", n=n), n=n)
 
 
 def _subsampled(dataset: Dataset) -> Dataset:
@@ -43,7 +45,7 @@ def _subsampled(dataset: Dataset) -> Dataset:
     if not 0 < count < len(dataset.bags):
         return dataset
     settings.note_used("subsample", count)
-    caution = f"A stratified subsample: {count:,} of the {len(dataset.bags):,} bags."
+    caution = Caution("subsample", count=count, total=len(dataset.bags))
     return dataset.derived("subsample_bags", "subsample", caution, n_bags=count)
 
 
@@ -81,18 +83,18 @@ def passable(view: View) -> bool:
 
 
 def findings(bags: Bags) -> "list[Finding]":
-    return remember(("check-up", bags.fingerprint), lambda: milviz.check_up(bags))
+    from milviz import concerns  # the check-up is slow to import
+
+    return concerns.findings(bags)
 
 
 def caution(view: View) -> None:
     """Say what is amiss with the data, or approximate, on every page that computes on it."""
-    if view.dataset.key.startswith("file:"):
-        for finding in findings(view.bags):
-            if finding.serious:
-                display.notice(f"{finding.text} See the Data page.", "warning")
-    if view.dataset.caution:
+    found = milviz.data_cautions(view.bags)
+    display.cautions((each for each in found if each.kind == "check-up"), hint="See the Data page.")
+    if reductions := [each for each in found if each.kind != "check-up"]:
         with st.container(horizontal=True, vertical_alignment="center"):
-            display.notice(view.dataset.caution, "warning")
+            display.cautions(reductions)
             undo = dict(subsample=None, summarise=None)
             st.button("Use the full data", help="Undo this.", on_click=settings.put, kwargs=undo)
 
@@ -102,16 +104,8 @@ def require_few_enough(bags: Bags) -> None:
         raise InputError(f"This dataset has {len(bags):,} bags; the pages take up to {MOST_BAGS:,}.")
 
 
-def distance_caution(view: View) -> None:
-    from milviz.distances import MOSTLY_ZERO, zero_share
-
-    if (share := zero_share(view.matrix())) > MOSTLY_ZERO:
-        alike = zero_share(view.matrix("average")) > MOSTLY_ZERO
-        advice = (
-            "These bags hold the same instances: check the features on the Data page."
-            if alike
-            else "Choose the average distance."
-        )
-        display.notice(
-            f"The {view.distance} distance is 0 for {share:.0%} of the pairs of bags. {advice}", "warning"
-        )
+def distance_caution(view: View) -> str:
+    """Warn of a distance that is mostly 0. Returns a script's expression for this and the data's cautions."""
+    display.cautions(milviz.distance_cautions(view.bags, view.scaling, view.distance))
+    of_distance = call("milviz.distance_cautions", Code("bags"), view.scaling, view.distance)
+    return f"milviz.data_cautions(bags) + {of_distance}"

@@ -6,7 +6,7 @@ import streamlit as st
 
 from milviz.figures.report import Run, html_report
 from milviz.figures.style import Spec
-from milviz.scripts import script
+from milviz.scripts import printing_cautions, script
 from milviz.ui import controls, display, settings
 from milviz.ui.view import View
 from milviz.ui.visitor import visitor
@@ -24,16 +24,19 @@ def take_home(
     code: list[str],
     figures: list[Spec],
     tables: "dict[str, pd.DataFrame] | None" = None,
-    cautions: list[str] | None = None,
+    *,
+    cautions_code: str = "",
     download: str = "",
 ) -> None:
-    """Record the result in the history, and offer it as a script and as a report.
+    """Record the result in the history, with the page's cautions, and offer it as a script and a report.
 
-    `code` starts from `bags`. `download` names a table that is not on the page, to offer as well.
+    `code` starts from `bags`, and either prints the cautions or leaves that to the expression
+    `cautions_code`. `download` names a table that is not on the page, to offer as well.
     """
     dataset, guest = view.dataset, visitor()
+    if cautions_code:
+        code = [*code, printing_cautions(cautions_code)]
     text = script(*dataset.code, *code)
-    cautions = [*filter(None, [dataset.caution]), *(cautions or [])]
     run = Run(
         page,
         headline,
@@ -43,7 +46,7 @@ def take_home(
         text,
         figures,
         tables or {},
-        cautions,
+        list(display.cautions_shown()),
     )
     others = [past for past in guest.runs if (past.script, past.fingerprint) != (text, run.fingerprint)]
     guest.runs = [*others[1 - MOST_RUNS :], run]
@@ -59,4 +62,7 @@ def copy_as_python(text: str, key: str = "script") -> None:
     with st.popover(
         "Copy as Python", key=key, icon=":material/code:", help="A script that gives the same numbers."
     ):
+        st.caption(
+            "Run it with a Python that has milviz. After `./run`, that is the clone's `.venv/bin/python`."
+        )
         st.code(text, wrap_lines=True)

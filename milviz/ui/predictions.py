@@ -9,6 +9,7 @@ import milviz
 from milviz.bags import Bags
 from milviz.embed import project_instances, projection_axes
 from milviz.errors import InputError
+from milviz.evaluate.overlap import check_new_bags, seen_in_training
 from milviz.evaluate.results import Evaluation
 from milviz.evaluate.validation import fit_copy, plan
 from milviz.figures import style
@@ -54,7 +55,8 @@ def error_map(view: View, setup: Setup, result: Evaluation) -> Spec:
     else:
         wrong = np.flatnonzero(errors > 0)
         if len(wrong) <= _MOST_RINGS:
-            spec = bag_map(view.bags, xy, "MDS", ringed={f"predicted wrongly ({len(wrong)})": wrong})
+            name = "predicted wrongly" if result.repeats == 1 else "predicted wrongly in some repeat"
+            spec = bag_map(view.bags, xy, "MDS", ringed={f"{name} ({len(wrong)})": wrong})
         else:
             shades = style.shaded(
                 errors, "share predicted wrongly", colorscale=[[0, "#B9C2CE"], [1, style.RED]]
@@ -63,27 +65,50 @@ def error_map(view: View, setup: Setup, result: Evaluation) -> Spec:
 
     def explain(points: list[dict[str, Any]]) -> None:
         for bag in display.picked_numbers(points):
-            settings.put(why=bag, show="why")
+            if bag in result.tested:
+                settings.put(why=bag, show="why")
 
     display.notice("Click a bag to see why it got its prediction.", "quiet")
     return display.chart(spec, "Errors on the map", fill_below=370, on_pick=explain)
 
 
+def _score_meaning(model: Any) -> str:
+    if not hasattr(model, "decision_function"):
+        return "a probability"
+    return "0 is undecided" if len(model.classes_) == 2 else "the highest of the classes' scores"
+
+
+def _telling_fold(result: Evaluation, index: int) -> tuple[int, str]:
+    """A fold that tested this bag, a mistaken one if there is any, and a sentence on the other repeats."""
+    own = np.flatnonzero(result.tested == index)
+    if len(own) == 1:
+        return int(result.fold_of[own[0]]), ""
+    if result.task == "regression":
+        return int(result.fold_of[own[0]]), f" This is the first of {len(own)} repeats."
+    wrong = result.predicted[own] != result.truth[own]
+    return int(result.fold_of[own[wrong.argmax()]]), f" Wrong in {wrong.sum()} of {len(own)} repeats."
+
+
 def why(view: View, setup: Setup, model: Any, result: Evaluation) -> tuple[list[Spec], Any, list[str]]:
     """Explain one held-out prediction; returns the figures, the medoids' table and the lines of a script."""
     target, splits = plan(view.bags, setup.protocol)
-    tested = np.flatnonzero(target.labelled)
+    tested = np.unique(result.tested)
     with controls.row():
         index = controls.bag(
             "why", "Bag", target, int(tested[target.sizes[tested].clip(max=10).argmax()]), tested, width=220
         )
-        fold = next(at for at, (_, test) in enumerate(splits) if index in test)
+        fold, repeats = _telling_fold(result, index)
         training = view.bags.subset(splits[fold][0])
         fitted = fit_copy(model, training)
         found = milviz.explain(fitted, training, target, index)
-        edge = "0 is undecided" if hasattr(fitted, "decision_function") else "a probability"
-        score = "" if result.task == "regression" else f", with a score of {found.score:.3g} ({edge})"
-        st.text(f"Predicted {settings.as_text(found.predicted)}{score}, by a model that never saw this bag.")
+        score = (
+            ""
+            if result.task == "regression"
+            else f", with a score of {found.score:.3g} ({_score_meaning(fitted)})"
+        )
+        seen = seen_in_training(training, target.subset([index]))[0]
+        by = "that learned an identical bag" if seen else "that never saw this bag"
+        st.text(f"Predicted {settings.as_text(found.predicted)}{score}, by a model {by}.{repeats}")
     if target.positions is not None and target.positions.shape[1] >= 2:
         xy, names = target.positions[target.rows(index), :2], ("position 1", "position 2")
     else:
@@ -134,7 +159,9 @@ def predict_new(view: View, model: Any) -> None:
         display.notice("The model above is fitted on all your labelled bags, then applied to the new ones.")
         return
     other = gates.summarised(other)
-    display.table(milviz.predict_bags(model, view.bags, other.bags), "predictions", height=300)
+    table = milviz.predict_bags(model, view.bags, other.bags)
+    display.cautions(check_new_bags(view.bags, milviz.match_features(other.bags, view.bags)))
+    display.table(table, "predictions", height=300)
     if not view.bags.quantities:
         kind = (
             "decision values, not probabilities" if hasattr(model, "decision_function") else "probabilities"
@@ -145,6 +172,6 @@ def predict_new(view: View, model: Any) -> None:
         *view.dataset.code,
         *datasets.renamed(other.code, "new"),
         f"model = {source(model)}",
-        f"print({last})",
+        f"print({last}.to_string())",
     )
     history.copy_as_python(script(*lines))

@@ -1,7 +1,7 @@
 """What the pages that score methods share: the protocol, the learner's controls and running jobs."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,9 @@ import streamlit as st
 
 from milviz.bags import Bags
 from milviz.errors import InputError
-from milviz.evaluate.overlap import check_test_set
-from milviz.evaluate.protocols import Protocol
-from milviz.evaluate.results import Evaluation
-from milviz.figures.scores import format_score
-from milviz.runtime.cache import remember
+from milviz.evaluate.protocols import Protocol, usual_repeats
+from milviz.evaluate.results import Evaluation, format_score
+from milviz.evaluate.validation import plan, setup_cautions
 from milviz.scripts import source
 from milviz.ui import controls, datasets, display, gates, settings
 from milviz.ui.jobs import Job, Work
@@ -31,7 +29,6 @@ class Setup:
 
     protocol: Protocol | Bags
     code: list[str]
-    cautions: list[str] = field(default_factory=list)
 
     @property
     def key(self) -> Hashable:
@@ -47,7 +44,7 @@ class Setup:
     def describe(self, bags: Bags, result: Evaluation) -> str:
         protocol = self.protocol
         if isinstance(protocol, Bags):
-            return f"{protocol.labelled.sum()} separate test bags"
+            return f"{len(result.tested)} separate test bags"
         grouped = " by group" * (protocol.by_group and bags.groups is not None)
         if protocol.folds == "loo":
             return f"leave-one-out{grouped}"
@@ -55,12 +52,16 @@ class Setup:
         return f"{repeats}{round(result.n_folds / protocol.repeats)}-fold{grouped}"
 
 
-def protocol_controls(view: View) -> Setup:
+def protocol_controls(view: View, effort: float | None = 1.0, also: Sequence[Bags] = ()) -> Setup:
+    """Unless the visitor says otherwise, the folds repeat as the data's size and the method's `effort` allow.
+
+    With None, they do not repeat. `also` are other datasets that will be scored the same way.
+    """
     with st.popover("Protocol", icon=":material/rule:", help="How bags are held out for scoring."):
         hint = "Scaling, medoids and learners are always fitted on the training bags alone."
         kind = controls.choice("protocol", "Hold out by", _KINDS, help=hint, look="buttons")
         if kind != "test":
-            return _cross_validation(view, kind)
+            return _cross_validation(view, kind, effort, also)
         others = datasets.titles()
         alike = [
             key
@@ -84,29 +85,36 @@ def protocol_controls(view: View) -> Setup:
     bags = test.bags if first == count else test.bags.subset(np.arange(first))
     code = datasets.renamed(test.code, "protocol")
     code += [f"protocol = protocol.subset(range({first}))"] * (first < count)
-    key = ("overlap", view.bags.fingerprint, bags.fingerprint)
-    return Setup(bags, code, remember(key, lambda: check_test_set(view.bags, bags)))
+    return Setup(bags, code)
 
 
-def _cross_validation(view: View, kind: str) -> Setup:
+def _cross_validation(view: View, kind: str, effort: float | None, also: Sequence[Bags]) -> Setup:
     chosen: dict[str, Any] = dict(folds="loo", seed=view.seed)
     if kind == "folds":
         chosen["folds"] = controls.number("folds", "Folds", 2, 20, 10, help="Each is held out once.")
-        chosen["repeats"] = controls.number(
-            "repeats", "Repeats", 1, 10, 1, help="More give a steadier score."
-        )
+    repeats_place = st.container()  # their default depends on the switches below
     if view.bags.groups is not None:
         hint = "Otherwise one patient can be on both sides, which flatters the score."
         chosen["by_group"] = controls.switch("by_group", "Keep each group in one fold", True, help=hint)
     hint = "Otherwise a bag can be tested on its own copy."
     chosen["twins_together"] = controls.switch("twins", "Keep identical bags in one fold", True, help=hint)
     protocol = Protocol(**chosen)
+    if kind == "folds":
+        usual = (
+            1 if effort is None else min(usual_repeats(bags, protocol, effort) for bags in (view.bags, *also))
+        )
+        hint = "More give a steadier score. By default, as many as are quick on data of this size."
+        with repeats_place:
+            protocol = replace(
+                protocol, repeats=controls.number("repeats", "Repeats", 1, 10, usual, help=hint)
+            )
     return Setup(protocol, [f"protocol = {source(protocol)}"])
 
 
-def show_cautions(setup: Setup) -> None:
-    for caution in setup.cautions:
-        display.notice(caution, "warning")
+def show_cautions(view: View, setup: Setup) -> None:
+    """Refuse a protocol that cannot be used, and show what its scores will carry, before any is done."""
+    plan(view.bags, setup.protocol)
+    display.cautions(setup_cautions(view.bags, setup.protocol))
 
 
 def score_tiles(result: Evaluation, description: str) -> None:
@@ -115,7 +123,9 @@ def score_tiles(result: Evaluation, description: str) -> None:
     tiles = []
     for name in sorted(scores, key=lambda name: name != result.metric):
         value, remark = format_score(scores[name], name), ""
-        if "accuracy" in name and result.n_folds > 1:
+        if name == result.metric:
+            remark = result.described_interval
+        elif "accuracy" in name and result.n_folds > 1:
             remark = f"± {format_score(result.spread(name), name)} between folds"
         elif name in ("F1", "AUC"):
             remark = f"for label {result.positive}" if result.task == "binary" else "mean over the classes"
@@ -146,12 +156,13 @@ def job_for(page: str, key: Hashable, work: Work, trial_seconds: float = float("
 
 def follow(job: Job, draw: Callable[[], None], remark: str = "") -> None:
     """Show the job's state, and call `draw` again as its results come in."""
-    was_running = job.running
+    was_running, above = job.running, len(display.cautions_shown())
 
     @st.fragment(run_every=_POLL_SECONDS if was_running else None)
     def live() -> None:
         if job.running != was_running or "destination" in st.session_state:
             st.rerun()
+        del display.cautions_shown()[above:]  # those of this part's last drawing
         if job.error:
             display.notice(job.error, "warning")
         elif not job.finished:

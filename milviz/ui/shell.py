@@ -25,6 +25,7 @@ def run(page: st.Page) -> None:
     guest = visitor()
     mark_present(guest, guest.token)
     settings.read_url()
+    display.forget_cautions()
     datasets.hold_launch_files()
     if destination := st.session_state.pop("destination", None):
         st.switch_page(f"pages/{destination}.py", query_params=settings.table())

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array, BagsLike
+from milviz.cluster.runs import distance_cautions, distance_matrix
 from milviz.distances import scaled_distances
 from milviz.estimator import BagClassifier
 from milviz.options import require_at_most, require_number
 from milviz.predict.common import balanced_weights
+from milviz.runtime.cache import shared_work
 
 MOST_BAGS = 10_000
 # Distances within their own error of each other are tied, so that rounding never picks the voters.
@@ -47,7 +49,9 @@ class CitationKNN(BagClassifier):
         codes = self._learn_classes(bags, y)
         require_at_most(len(bags), MOST_BAGS, "bags for Citation-kNN", "train on a subset")
         self._ballots = np.eye(len(self.classes_))[codes] * balanced_weights(codes)[:, None]
-        between = scaled_distances(self.scaling_, bags)["minimal"].copy()
+        with shared_work():
+            between = distance_matrix(bags, self.scaling, "minimal").copy()
+            self.cautions_ = distance_cautions(bags, self.scaling, "minimal")
         np.fill_diagonal(between, np.inf)
         self._citing_within = _kth_least(between, self.citers)
         return self

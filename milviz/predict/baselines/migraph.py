@@ -11,6 +11,7 @@ from sklearn.svm import SVC
 from milviz.bags import Array, Bags, BagsLike
 from milviz.estimator import BagClassifier
 from milviz.options import require_at_most, require_number
+from milviz.order import bag_order
 from milviz.predict.common import mean_squared_distance
 from milviz.runtime.progress import report
 from milviz.tiles import TILE, Block, BlockPair, for_each_block_pair
@@ -94,21 +95,27 @@ class MIGraph(BagClassifier):
         bags = self._learn_features(X)
         codes = self._learn_classes(bags, y)
         require_at_most(len(bags), MOST_BAGS, "bags for miGraph", "train on a subset")
-        self._training, self._weights = self._weighted(bags)
+        order = bag_order(bags)
+        self._training, self._weights = self._weighted(bags.subset(order))
+        self._places = order.argsort()
         self.gamma_ = self.gamma / mean_squared_distance(self._training)
         kernel = bag_kernel(self._training, self._weights, None, self._weights, self.gamma_)
         self.estimator_ = SVC(C=self.C, kernel="precomputed", class_weight="balanced", break_ties=True)
-        self.estimator_.fit(kernel, codes)
+        self.estimator_.fit(kernel, codes[order])
         return self
 
     def transform(self, X: BagsLike) -> Array:
         """The kernel between these bags and the training bags."""
+        return self._kernel(X)[:, self._places]
+
+    def _kernel(self, X: BagsLike) -> Array:
+        """With the training bags in the SVM's order."""
         return bag_kernel(*self._weighted(self._matched(X)), self._training, self._weights, self.gamma_)
 
     def decision_function(self, X: BagsLike) -> Array:
-        kernel = self.transform(X)
+        kernel = self._kernel(X)
         return self.estimator_.decision_function(kernel)
 
     def predict(self, X: BagsLike) -> Array:
-        kernel = self.transform(X)
+        kernel = self._kernel(X)
         return self.classes_[self.estimator_.predict(kernel)]

@@ -12,6 +12,7 @@ from milviz.bags import Array, Bags, BagsLike
 from milviz.distances import bag_distances
 from milviz.estimator import BagClassifier
 from milviz.options import require_at_most, require_number
+from milviz.order import bag_order
 from milviz.predict.common import mean_squared_distance, positive_code
 from milviz.runtime.progress import report
 
@@ -42,7 +43,7 @@ class MILES(BagClassifier):
     Args:
         C: the inverse of the L1 penalty; higher keeps more prototypes. Lowered in proportion above 200 bags.
         gamma: the paper's 1 / σ², in units of 1 / the mean squared distance between training instances.
-        positive: the class whose instances are candidates; by default `Bags.positive`, else the last.
+        positive: the class whose instances are candidates; by default as `positive_class` finds it.
         scaling: "auto", "min-max", "z-score" or "none".
         random_state: the seed of the solver, and of the sample of candidates on large data.
 
@@ -72,9 +73,10 @@ class MILES(BagClassifier):
         bags = self._learn_features(X)
         codes = self._learn_classes(bags, y)
         require_at_most(len(bags), MOST_BAGS, "bags for MILES", "train on a subset")
-        positive = positive_code(self.positive, bags, self.classes_)
+        positive = positive_code(self.positive, bags, self.classes_, codes)
         self.positive_ = None if positive is None else self.classes_[positive]
-        scaled = self.scaling_.transform(bags)
+        order = bag_order(bags)
+        scaled, codes = self.scaling_.transform(bags.subset(order)), codes[order]
         self.gamma_ = self.gamma / mean_squared_distance(scaled)
         random = np.random.default_rng(self.random_state)
         prototypes, weights, intercepts = [], [], []

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from milviz.bags import Array, Bags, BagsLike
 from milviz.estimator import BagClassifier
 from milviz.options import require_at_most, require_number
+from milviz.order import bag_order
 from milviz.predict.common import balanced_weights, instance_moments
 from milviz.predict.networks.layers import Batch, Weights, log_softmax
 from milviz.runtime.progress import report
@@ -86,7 +87,7 @@ class BagNetwork(BagClassifier):
         self._learn_inputs(bags)
         weights = self._start(bags, codes, random)
         with single_threaded_blas():  # the products are small, and one thread gives one result everywhere
-            batches = list(self._batches(bags, random.permutation(len(bags))))
+            batches = list(self._batches(bags, random.permutation(bag_order(bags))))
             self._train(weights, batches, codes, [] if watched is None else list(self._batches(watched)))
         self.weights_ = weights
         return self

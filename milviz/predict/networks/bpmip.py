@@ -22,7 +22,7 @@ class BPMIP(BagNetwork):
 
     Args:
         hidden: the width of the sigmoid hidden layer, or 0 for none.
-        positive: the class that one instance is enough to show; by default `Bags.positive`, else the last.
+        positive: the class that one instance is enough to show; by default as `positive_class` finds it.
         epochs, learning_rate, weight_decay: Adam's passes over the bags, its step and its L2 penalty.
             The penalty falls in proportion once there are more than two bags per feature.
         scaling: "auto", "min-max", "z-score" or "none".
@@ -56,7 +56,7 @@ class BPMIP(BagNetwork):
 
     def _start(self, bags: Bags, codes: Array, random: np.random.Generator) -> Weights:
         require_number("hidden", self.hidden, Integral, 0, 1024)
-        self._positive = positive_code(self.positive, bags, self.classes_)
+        self._positive = positive_code(self.positive, bags, self.classes_, codes)
         self.positive_ = None if self._positive is None else self.classes_[self._positive]
         outputs = range(len(self.classes_)) if self._positive is None else [self._positive]
         # Most instances are not key, so the units that read the features start switched off.
