@@ -14,6 +14,7 @@ from milviz.scaling import Scaling
 from milviz.tiles import BlockPair, for_each_block_pair
 
 MOSTLY_ZERO = 0.5
+MOST_CHECKED = 300
 
 
 def bag_distances(bags: BagsLike, other: BagsLike | None = None, distance: str = "average") -> Array:
@@ -90,5 +91,6 @@ def nearest_links(a: Array, b: Array) -> Links:
 
 def zero_share(matrix: Array) -> float:
     """The share of pairs of different bags at distance 0. Above `MOSTLY_ZERO`, a variant is of no use."""
-    corner = matrix[:: 1 + len(matrix) // 300, :: 1 + len(matrix) // 300]
+    step = 1 + (len(matrix) - 1) // MOST_CHECKED
+    corner = matrix[::step, ::step]
     return 1 - np.count_nonzero(corner) / (len(corner) * (len(corner) - 1)) if len(corner) > 1 else 0.0

@@ -127,13 +127,12 @@ def draw() -> None:
     published = {
         name: row[sample] / 100
         for name, row in PUBLISHED.items()
-        if sample in row and best.metric == "accuracy"
+        if sample in row and best.metric == "accuracy" and isinstance(setup.protocol, milviz.Protocol)
     }
-    spec = display.chart(leaderboard_figure(board, best, published), "Leaderboard", fill_below=290)
     scope = f"{dataset.title}, " if others else ""
     headline = f"{milviz.verdict(results)} ({scope}{setup.describe(dataset.bags, best)})"
-    if best.complete:
-        display.notice(headline if job.finished else f"So far: {headline}")
+    display.notice(headline if job.finished else f"So far: {headline}")
+    spec = display.chart(leaderboard_figure(board, best, published), "Leaderboard", fill_below=290)
     if job.running:
         return
     tables = {"Leaderboard": board}

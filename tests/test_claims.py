@@ -140,6 +140,12 @@ def test_the_label_has_the_highest_score(name, classes):
     assert (scores[np.arange(200), model.predict(new)] == scores.max(axis=1)).all()
 
 
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_the_label_has_the_highest_score_among_20_classes(corpus):
+    result = milviz.evaluate(milviz.BARTMIP(), milviz.read_bags(corpus / "corel2000.mat"), milviz.Protocol(2))
+    assert (result.classes[result.class_scores.argmax(axis=1)] == result.predicted).all()
+
+
 @pytest.mark.parametrize(
     ("counts", "given", "expected"),
     [

@@ -127,7 +127,7 @@ def test_the_headline_repeats_the_folds_and_a_link_overrules_that(musk1):
     "settings",
     [
         {},
-        {"learner": "knn", "knn.n_neighbors": 7, "folds": 5},
+        {"learner": "knn", "knn.n_neighbors": 7, "folds": "5", "medoids": 20},
         {"data": "affinity", "all_variants": 1, "repeats": 2},
         {"protocol": "test", "first": 70},
     ],

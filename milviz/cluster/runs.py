@@ -1,9 +1,11 @@
 """From bags to their distance matrix and its clusterings, each computed once inside `shared_work()`."""
 
+import numpy as np
+
 from milviz.bags import Array, Bags
 from milviz.cautions import Caution
 from milviz.cluster.medoids import Runs, Start, k_medoids
-from milviz.distances import MOSTLY_ZERO, scaled_distances, zero_share
+from milviz.distances import MOST_CHECKED, MOSTLY_ZERO, scaled_distances, zero_share
 from milviz.options import DISTANCES, require_option
 from milviz.order import bag_order
 from milviz.runtime.cache import shared
@@ -49,4 +51,5 @@ def distance_cautions(bags: Bags, scaling: str = "auto", distance: str = "averag
 
 @shared
 def _zero_share(bags: Bags, scaling: str, distance: str) -> float:
-    return zero_share(distance_matrix(bags, scaling, distance))
+    some = bag_order(bags)[:MOST_CHECKED]
+    return zero_share(distance_matrix(bags, scaling, distance)[np.ix_(some, some)])

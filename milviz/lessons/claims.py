@@ -1,6 +1,6 @@
 """Compute the numbers that a lesson's answers quote."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,8 +11,10 @@ import milviz
 from milviz.bags import Bags
 from milviz.cluster.quality import MUSK1_BANDS
 from milviz.lessons import Step
-from milviz.options import DEFAULT_MEDOID_SHARE, require_option
-from milviz.predict.learners import LEARNERS
+from milviz.options import DEFAULT_MEDOID_SHARE, MEDOID_SHARES, require_option
+from milviz.predict.learners import LEARNERS, learners_for
+from milviz.runtime.cache import remember
+from milviz.samples import SAMPLES
 from milviz.toys import TOYS, parse_edits
 
 
@@ -25,9 +27,7 @@ class _Case:
     def __getitem__(self, key: str) -> Any:
         toy = TOYS.get(self.given.get("data", ""))
         defaults = dict(data="musk1", distance="average", seed=0, start="random", restarts=1, a=0, b=1, bag=0)
-        defaults |= dict(
-            k=toy.k if toy else 5, scaling="none" if toy else "auto", medoids=DEFAULT_MEDOID_SHARE
-        )
+        defaults |= dict(k=toy.k if toy else 5, scaling="none" if toy else "auto")
         return (defaults | self.given)[key]
 
     @cached_property
@@ -49,36 +49,47 @@ class _Case:
     def switched(self, key: str, default: bool = False) -> bool:
         return str(self.given.get(key, default)) in ("1", "True")
 
+    def option(self, key: str, options: Iterable[Any], default: Any) -> Any:
+        """As a page reads a setting: one of its options, which may be given as text, or else the default."""
+        given = self.given.get(key)
+        return next((option for option in options if given in (option, str(option))), default)
+
     @cached_property
     def learner(self) -> str:
-        return str(self.given.get("learner", "rbf-svm"))
+        return self.option("learner", learners_for(self.bags.quantities), "rbf-svm")
 
     def bartmip(self) -> Any:
         """The BARTMIP page's model."""
         regression = self.bags.quantities
-        require_option("learner", self.learner, LEARNERS)
-        keys = {knob: f"{self.learner}.{knob}" for knob in LEARNERS[self.learner].parameters}
-        knobs = {knob: self.given[key] for knob, key in keys.items() if key in self.given}
+        knobs = {
+            name: self.option(f"{self.learner}.{name}", knob.values, knob.default)
+            for name, knob in LEARNERS[self.learner].parameters.items()
+        }
+        share = self.option("medoids", MEDOID_SHARES, DEFAULT_MEDOID_SHARE)
         return (milviz.BARTMIPRegressor if regression else milviz.BARTMIP)(
             milviz.make_learner(self.learner, regression=regression, **knobs),
-            self["k"] if self.switched("use_k") else float(self["medoids"]),
+            self["k"] if self.switched("use_k") else share,
             distance="all" if self.switched("all_variants") else self["distance"],
             scaling=self["scaling"],
             random_state=self["seed"],
         )
 
+    def test_set(self) -> Bags:
+        names = [*SAMPLES, *TOYS]
+        others = (milviz.load_sample(name) for name in names if name != self["data"])
+        alike = (other for other in others if other.feature_names == self.bags.feature_names)
+        name = self.option("test", names, None)
+        test = milviz.load_sample(name) if name else next(alike, self.bags)
+        return test.subset(np.arange(self.option("first", range(1, len(test)), len(test))))
+
     def protocol(self, repeated: bool) -> Any:
         """That of the BARTMIP page, which repeats the folds unasked, or that of the Tune page."""
         if self.given.get("protocol") == "test":
-            usual = {"musk1": "musk2", "musk2": "musk1"}.get(self["data"], "")
-            test = milviz.load_sample(self.given.get("test", usual))
-            return test.subset(np.arange(len(test))[: self.given.get("first")])
-        folds: Any = "loo" if self.given.get("protocol") == "loo" else self.given.get("folds", 10)
+            return self.test_set()
+        folds: Any = "loo" if self.given.get("protocol") == "loo" else self.option("folds", range(2, 21), 10)
         once = milviz.Protocol(folds, twins_together=self.switched("twins", True), seed=self["seed"])
-        usual_repeats = (
-            milviz.usual_repeats(self.bags, once, LEARNERS[self.learner].effort) if repeated else 1
-        )
-        return replace(once, repeats=self.given.get("repeats", usual_repeats))
+        usual = milviz.usual_repeats(self.bags, once, LEARNERS[self.learner].effort) if repeated else 1
+        return replace(once, repeats=self.option("repeats", range(1, 11), usual))
 
     def score(self) -> float:
         return milviz.evaluate(self.bartmip(), self.bags, self.protocol(repeated=True)).score
@@ -120,7 +131,8 @@ def measure(step: Step, name: str) -> float:
     """The value of one of the step's claims, under the settings in force after the guess."""
     claim = step.claims[name]
     require_option("A claim's measure", claim.measure, MEASURES)
-    return float(MEASURES[claim.measure](_Case(step.settings | step.reveal | claim.settings)))
+    case = _Case(step.settings | step.reveal | claim.settings)
+    return remember(("claim", claim.measure, repr(case)), lambda: float(MEASURES[claim.measure](case)))
 
 
 def answer(step: Step) -> str:

@@ -62,6 +62,7 @@ LEARNERS = {
         {"C": _strength(0.1, (0.01, 0.1, 1))},
         lambda C: _standardised(svm.SVC(kernel="linear", C=C, class_weight="balanced")),
         lambda C: _standardised(svm.SVR(kernel="linear", C=C)),
+        effort=2,
     ),
     "knn": Learner(
         "k-NN",
@@ -82,6 +83,7 @@ LEARNERS = {
         lambda C: _standardised(linear_model.LogisticRegression(C=C, class_weight="balanced", max_iter=1000)),
         lambda C: _standardised(linear_model.Ridge(alpha=1 / C)),
         "Ridge regression",
+        effort=2,
     ),
     "forest": Learner(
         "Random forest",
