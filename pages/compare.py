@@ -11,7 +11,7 @@ import milviz
 from milviz.cautions import Caution, about
 from milviz.errors import InputError
 from milviz.evaluate.ranking import always_wrong
-from milviz.evaluate.validation import evaluations, plan
+from milviz.evaluate.validation import evaluations, plan, setup_cautions
 from milviz.figures.scores import leaderboard_figure
 from milviz.predict.methods import METHODS, PUBLISHED, PUBLISHED_SOURCE
 from milviz.runtime.cache import remember
@@ -54,9 +54,10 @@ for dataset in chosen:
     gates.require_few_enough(dataset.bags)
 scoring.show_cautions(view, setup)
 refused = {}
-for place, dataset in enumerate(chosen):
+for place, dataset in enumerate(chosen[1:], 1):
     try:
         plan(dataset.bags, setup.protocol)
+        display.cautions(about(dataset.title, setup_cautions(dataset.bags, setup.protocol)))
     except InputError as error:
         refused[place] = Caution("left out", name=dataset.title, reason=str(error))
 display.cautions(refused.values())
@@ -111,11 +112,12 @@ def cautions_on(place: int, results: dict[str, milviz.Evaluation]) -> list[Cauti
 
 
 def draw() -> None:
+    running, finished = job.running, job.finished  # before the results, which the job may yet add to
     by_dataset: list[dict[str, Any]] = [{} for _ in chosen]
     for (place, title), result in job.results.items():
         if not isinstance(result, Caution):
             by_dataset[place][title] = result
-    if not job.running:
+    if not running:
         for place, done in enumerate(by_dataset):
             display.cautions(cautions_on(place, done))
     dataset, results = chosen[shown], by_dataset[shown]
@@ -131,9 +133,9 @@ def draw() -> None:
     }
     scope = f"{dataset.title}, " if others else ""
     headline = f"{milviz.verdict(results)} ({scope}{setup.describe(dataset.bags, best)})"
-    display.notice(headline if job.finished else f"So far: {headline}")
+    display.notice(headline if finished else f"So far: {headline}")
     spec = display.chart(leaderboard_figure(board, best, published), "Leaderboard", fill_below=290)
-    if job.running:
+    if running:
         return
     tables = {"Leaderboard": board}
     if others:
@@ -148,7 +150,7 @@ def draw() -> None:
         tables["Published accuracy, not measured here"] = pd.DataFrame(
             published.items(), columns=["method", "published"]
         )
-    if best.task != "regression" and job.finished:
+    if best.task != "regression" and finished:
         wrong = np.flatnonzero(always_wrong(results))
         tables[f"Bags that every method gets wrong ({len(wrong)})"] = pd.DataFrame(
             {"bag": best.ids[wrong], "label": best.labels[wrong]}
@@ -159,7 +161,7 @@ def draw() -> None:
             display.notice(PUBLISHED_SOURCE, "quiet")
         if len(table):
             display.table(table, f"comparison-{place + 1}", width="stretch" if place == 0 else "content")
-    if job.finished:
+    if finished:
         code = list(setup.code)
         for each, done in zip(chosen, by_dataset, strict=True):
             if done:

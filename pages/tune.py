@@ -61,6 +61,7 @@ def open_cell(points: list[dict[str, Any]]) -> None:
 
 
 def draw() -> None:
+    running = job.running  # before the results, which the job may yet add to
     results = dict(job.results)
     nested = results.pop("nested", None)
     table = grid.table(results)
@@ -72,7 +73,7 @@ def draw() -> None:
     if nested and done:
         value, remark = format_score(nested.score, metric), f"the one to report; {nested.described_interval}"
         display.cautions(nested.cautions)
-    elif not job.running:
+    elif not running:
         display.cautions([Caution("search stopped")])
     partial = f"after {len(best.folds)} of {best.n_folds} folds" * (not best.complete)
     display.figures(
@@ -89,7 +90,7 @@ def draw() -> None:
     spec = grid_figure(grid.scores(results), grid.row_names, grid.row_variants, grid.shares, metric)
     display.chart(spec, "Tuning grid", fill_below=330, on_pick=open_cell)
     display.cautions([Caution("optimistic", cells=len(cells))], "quiet")
-    if job.running:
+    if running:
         return
     display.table(table, "grid", height=250)
     if nested and done:

@@ -70,21 +70,32 @@ def test_the_verdict_is_part_of_the_result(page):
     assert "No gap to it is more than noise" in output(run)
 
 
-def test_a_stopped_comparison_is_marked(monkeypatch, downloads):
-    whole = validation.evaluations
+@pytest.fixture
+def stopper(monkeypatch):
+    """A visitor who presses Stop after three results."""
+    whole, visitor = validation.evaluations, Visitor()
 
     def stopping(*args, **kwargs):
         yield from islice(whole(*args, **kwargs), 3)
-        next(iter(guest.jobs.values())).stop()
+        next(iter(visitor.jobs.values())).stop()
         yield from whole(*args, **kwargs)
 
-    guest = Visitor()
     monkeypatch.setattr(validation, "evaluations", stopping)
-    app = visit("compare", guest=guest, methods="bartmip,statistics", repeats=1)
+    return visitor
+
+
+def test_a_stopped_search_is_marked(stopper, downloads):
+    app = visit("tune", guest=stopper, **QUICK)
+    assert "the search was stopped" in text(app) and b"the search was stopped" in downloads["grid.csv"]()
+    assert not stopper.runs
+
+
+def test_a_stopped_comparison_is_marked(stopper, downloads):
+    app = visit("compare", guest=stopper, methods="bartmip,statistics", repeats=1)
     for place in (text(app), downloads["comparison-1.csv"]().decode()):
         assert "only 3 of the 10 folds" in place and "Not scored yet: Bag statistics" in place
     assert "(3 of 10 folds)" in str(charts(app)[0]["layout"]["yaxis"]["ticktext"])
-    assert not any("gets wrong" in heading.value for heading in app.subheader) and not guest.runs
+    assert not any("gets wrong" in heading.value for heading in app.subheader) and not stopper.runs
 
 
 @pytest.mark.parametrize("more", [{}, {"summarise": 5}])
