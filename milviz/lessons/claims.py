@@ -1,7 +1,7 @@
 """Compute the numbers that a lesson's answers quote."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,10 @@ import milviz
 from milviz.bags import Bags
 from milviz.cluster.quality import MUSK1_BANDS
 from milviz.lessons import Step
-from milviz.options import DEFAULT_MEDOID_SHARE, require_option
+from milviz.options import DEFAULT_MEDOID_SHARE, MEDOID_SHARES, require_option
+from milviz.predict.learners import LEARNERS, learners_for
+from milviz.runtime.cache import remember
+from milviz.samples import SAMPLES
 from milviz.toys import TOYS, parse_edits
 
 
@@ -24,9 +27,7 @@ class _Case:
     def __getitem__(self, key: str) -> Any:
         toy = TOYS.get(self.given.get("data", ""))
         defaults = dict(data="musk1", distance="average", seed=0, start="random", restarts=1, a=0, b=1, bag=0)
-        defaults |= dict(
-            k=toy.k if toy else 5, scaling="none" if toy else "auto", medoids=DEFAULT_MEDOID_SHARE
-        )
+        defaults |= dict(k=toy.k if toy else 5, scaling="none" if toy else "auto")
         return (defaults | self.given)[key]
 
     @cached_property
@@ -45,20 +46,62 @@ class _Case:
             self.bags, ks, self["scaling"], self["distance"], self["start"], seed=self["seed"]
         )
 
+    def switched(self, key: str, default: bool = False) -> bool:
+        return str(self.given.get(key, default)) in ("1", "True")
+
+    def option(self, key: str, options: Iterable[Any], default: Any) -> Any:
+        """As a page reads a setting: one of its options, which may be given as text, or else the default."""
+        given = self.given.get(key)
+        return next((option for option in options if given in (option, str(option))), default)
+
+    @cached_property
+    def learner(self) -> str:
+        return self.option("learner", learners_for(self.bags.quantities), "rbf-svm")
+
     def bartmip(self) -> Any:
-        medoids = self["k"] if self.given.get("use_k") else self["medoids"]
-        return milviz.BARTMIP(
-            None, medoids, distance=self["distance"], scaling=self["scaling"], random_state=self["seed"]
+        """The BARTMIP page's model."""
+        regression = self.bags.quantities
+        knobs = {
+            name: self.option(f"{self.learner}.{name}", knob.values, knob.default)
+            for name, knob in LEARNERS[self.learner].parameters.items()
+        }
+        share = self.option("medoids", MEDOID_SHARES, DEFAULT_MEDOID_SHARE)
+        return (milviz.BARTMIPRegressor if regression else milviz.BARTMIP)(
+            milviz.make_learner(self.learner, regression=regression, **knobs),
+            self["k"] if self.switched("use_k") else share,
+            distance="all" if self.switched("all_variants") else self["distance"],
+            scaling=self["scaling"],
+            random_state=self["seed"],
         )
 
-    def score(self, model: Any) -> float:
-        return milviz.evaluate(model, self.bags, milviz.Protocol(seed=self["seed"])).score
+    def test_set(self) -> Bags:
+        names = [*SAMPLES, *TOYS]
+        others = (milviz.load_sample(name) for name in names if name != self["data"])
+        alike = (other for other in others if other.feature_names == self.bags.feature_names)
+        name = self.option("test", names, None)
+        test = milviz.load_sample(name) if name else next(alike, self.bags)
+        return test.subset(np.arange(self.option("first", range(1, len(test)), len(test))))
+
+    def protocol(self, repeated: bool) -> Any:
+        """That of the BARTMIP page, which repeats the folds unasked, or that of the Tune page."""
+        if self.given.get("protocol") == "test":
+            return self.test_set()
+        folds: Any = "loo" if self.given.get("protocol") == "loo" else self.option("folds", range(2, 21), 10)
+        once = milviz.Protocol(folds, twins_together=self.switched("twins", True), seed=self["seed"])
+        usual = milviz.usual_repeats(self.bags, once, LEARNERS[self.learner].effort) if repeated else 1
+        return replace(once, repeats=self.option("repeats", range(1, 11), usual))
+
+    def score(self) -> float:
+        return milviz.evaluate(self.bartmip(), self.bags, self.protocol(repeated=True)).score
+
+    def nested_score(self) -> float:
+        tuned = milviz.TunedBARTMIP(self.bartmip(), random_state=self["seed"])
+        return milviz.evaluate(tuned, self.bags, self.protocol(repeated=False)).score
 
     def best_cell(self) -> float:
-        cells = milviz.grid_cells(self.bartmip(), milviz.preset_grid())
+        cells = milviz.grid_cells(self.bartmip(), milviz.preset_grid(self.bags.quantities))
         return max(
-            cell.score
-            for cell in milviz.compare(cells, self.bags, milviz.Protocol(seed=self["seed"])).values()
+            cell.score for cell in milviz.compare(cells, self.bags, self.protocol(repeated=False)).values()
         )
 
 
@@ -78,9 +121,9 @@ MEASURES: dict[str, Callable[[_Case], float]] = {
         "inside"
     ].sum(),
     "features": lambda case: case.bartmip().fit(case.bags).training_features_.shape[1],
-    "score": lambda case: case.score(case.bartmip()),
+    "score": lambda case: case.score(),
     "best cell": lambda case: case.best_cell(),
-    "nested score": lambda case: case.score(milviz.TunedBARTMIP(case.bartmip(), random_state=case["seed"])),
+    "nested score": lambda case: case.nested_score(),
 }
 
 
@@ -88,7 +131,8 @@ def measure(step: Step, name: str) -> float:
     """The value of one of the step's claims, under the settings in force after the guess."""
     claim = step.claims[name]
     require_option("A claim's measure", claim.measure, MEASURES)
-    return float(MEASURES[claim.measure](_Case(step.settings | step.reveal | claim.settings)))
+    case = _Case(step.settings | step.reveal | claim.settings)
+    return remember(("claim", claim.measure, repr(case)), lambda: float(MEASURES[claim.measure](case)))
 
 
 def answer(step: Step) -> str:

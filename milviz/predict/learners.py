@@ -27,6 +27,7 @@ class Learner:
     classifier: Callable[..., Any]
     regressor: Callable[..., Any] | None
     regressor_title: str = ""
+    effort: float = 1.0  # the work of a fold, as a multiple of the default learner's
 
     def name(self, regression: bool) -> str:
         return (regression and self.regressor_title) or self.title
@@ -61,6 +62,7 @@ LEARNERS = {
         {"C": _strength(0.1, (0.01, 0.1, 1))},
         lambda C: _standardised(svm.SVC(kernel="linear", C=C, class_weight="balanced")),
         lambda C: _standardised(svm.SVR(kernel="linear", C=C)),
+        effort=2,
     ),
     "knn": Learner(
         "k-NN",
@@ -81,6 +83,7 @@ LEARNERS = {
         lambda C: _standardised(linear_model.LogisticRegression(C=C, class_weight="balanced", max_iter=1000)),
         lambda C: _standardised(linear_model.Ridge(alpha=1 / C)),
         "Ridge regression",
+        effort=2,
     ),
     "forest": Learner(
         "Random forest",
@@ -90,6 +93,7 @@ LEARNERS = {
         },
         lambda **chosen: ensemble.RandomForestClassifier(class_weight="balanced", **chosen),
         lambda **chosen: ensemble.RandomForestRegressor(max_features=0.3, **chosen),
+        effort=20,
     ),
     "boosting": Learner(
         "Gradient boosting",
@@ -100,6 +104,7 @@ LEARNERS = {
         },
         lambda **chosen: ensemble.GradientBoostingClassifier(max_features="sqrt", **chosen),
         lambda **chosen: ensemble.GradientBoostingRegressor(max_features="sqrt", **chosen),
+        effort=20,
     ),
     "bayes": Learner(
         "Naive Bayes",
@@ -117,6 +122,7 @@ LEARNERS = {
         },
         lambda **chosen: _standardised(neural_network.MLPClassifier(solver="lbfgs", **chosen)),
         lambda **chosen: _standardised(neural_network.MLPRegressor(solver="lbfgs", **chosen)),
+        effort=10,
     ),
 }
 
