@@ -27,7 +27,10 @@ def upload(page, files):
 
 def choose(page, menu, option):
     settle(page)
-    page.get_by_role("combobox", name=menu).first.click()
+    box = page.get_by_role("combobox", name=menu).first
+    box.scroll_into_view_if_needed()
+    settle(page)  # scrolling closes an open menu
+    box.click()
     page.get_by_role("option", name=option).first.click()
 
 
@@ -83,7 +86,7 @@ def test_a_refusal_stands_beside_its_control_and_a_crash_costs_nothing(visit):
     assert 0 < refusal.bounding_box()["y"] - menu.bounding_box()["y"] < 80
     settle(page)
     upload(page, {"bad.mat": crashing_mat()})
-    expect(refusal).to_contain_text("bad.mat: It is damaged")
+    expect(refusal.first).to_contain_text("bad.mat: It is damaged")
     expect(counts(page).first).to_have_text("12")
 
 

@@ -113,8 +113,10 @@ def reading(held: Held) -> None:
     display.notice(" ".join([f"Layout: {held.reading.layout}.", *decided]))
     with st.container(horizontal=True):
         for decision in held.reading.decisions:
-            asked, hint = decision.question, "The files are read again with your choice."
-            _keyword_menu(held, asked.keyword, decision.title, asked.options, decision.chosen, hint)
+            asked = decision.question
+            values = list(asked.options.values())
+            now = values.index(decision.chosen) if decision.chosen in values else None
+            _menu(held, decision.title, asked.answers, now, "The files are read again with your choice.")
         if bags.labels is not None:
             kinds = {"classes": False, "quantities": True}
             hint = "Classes are predicted by a classifier, quantities by regression."

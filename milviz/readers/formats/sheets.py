@@ -46,13 +46,13 @@ def read_workbook(data: bytes) -> list[Part]:
 
 def _compact(table: Part) -> Part:
     """Columns are slices of shared blocks, each of which would be sent whole to the parent process."""
-    own = (
-        pa.chunked_array([pa.concat_arrays(field.cells.chunks)]) if field.cells is not None else None
+    fields = [
+        field
+        if field.cells is None
+        else replace(field, cells=pa.chunked_array([pa.concat_arrays(field.cells.chunks)]))
         for field in table.fields
-    )
-    return replace(
-        table, fields=tuple(replace(f, cells=cells) for f, cells in zip(table.fields, own, strict=True))
-    )
+    ]
+    return replace(table, fields=tuple(fields))
 
 
 def _rows(sheet: Any) -> list[list[Any]]:
