@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 
@@ -43,6 +44,12 @@ def rows() -> Iterator[Row]:
         )
         yield "Read 6,400 × 166 from CSV", f"{small:.2f} s", "1 s", small <= 1
         yield "Read ten times that", f"{ours / small:.1f} times as long", "15 times", ours <= 15 * small
+        wide = _table(folder / "wide.csv", 4, 99_998)
+        ours, theirs = (seconds(partial(read, wide)) for read in (milviz.read_bags, pd.read_csv))
+        yield "Read a CSV of 4 × 100,000", f"{ours:.1f} s; pandas.read_csv {theirs:.1f} s", "reported", True
+        slides = _slides(folder / "slides")
+        ours, theirs = (seconds(partial(read, slides)) for read in (milviz.read_bags, _with_h5py))
+        yield "Read 100 HDF5 slides of 3,000 × 384", f"{ours:.1f} s; h5py {theirs:.1f} s", "reported", True
         (index := folder / "index.svm").write_text(f"0:0:1 1:0.5 {10**12}:1\n")
         for what, path in (
             ("a zip of 20 GB", _bomb(folder / "bomb.zip")),
@@ -53,12 +60,24 @@ def rows() -> Iterator[Row]:
             yield f"Refuse {what} under a 2 GB cap", f"{taken:.3f} s", "1 s", taken <= 1
 
 
-def _table(path: Path, count: int) -> Path:
-    bags = np.arange(count) // 10
-    table = np.column_stack([bags, bags % 2, np.random.default_rng(0).normal(size=(count, 166))])
-    header = ",".join(["bag", "label", *(f"f{n}" for n in range(166))])
-    np.savetxt(path, table, ["%d", "%d", *["%.6f"] * 166], ",", header=header, comments="")
+def _table(path: Path, count: int, width: int = 166) -> Path:
+    bags = np.arange(count) // min(10, count // 2)
+    table = np.column_stack([bags, bags % 2, np.random.default_rng(0).normal(size=(count, width))])
+    header = ",".join(["bag", "label", *(f"f{n}" for n in range(width))])
+    np.savetxt(path, table, ["%d", "%d", *["%.6f"] * width], ",", header=header, comments="")
     return path
+
+
+def _slides(folder: Path) -> Path:
+    folder.mkdir()
+    for number in range(100):
+        with h5py.File(folder / f"s{number}.h5", "w") as file:
+            file["features"] = np.random.default_rng(number).random((3000, 384), np.float32)
+    return folder
+
+
+def _with_h5py(folder: Path) -> np.ndarray:
+    return np.concatenate([h5py.File(path)["features"][()] for path in folder.iterdir()])
 
 
 def _bomb(path: Path) -> Path:

@@ -7,7 +7,9 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import settle
+from benchmarks.browser import ROOT, STREAMLIT, serve, settle
+from milviz import Bags
+from milviz.ui.held import Source, read
 from milviz.ui.hosts import host_names
 from tests.readers import awkward
 from tests.readers.files import BAGS, CLEAN, IDS, LABELS, X, npy
@@ -143,3 +145,19 @@ def test_a_room_reaches_the_server_by_the_address_that_it_was_started_with():
         "127.0.0.1",
     ]
     assert socket.gethostname() in host_names("0.0.0.0", [])
+
+
+def test_a_name_from_the_command_line_is_answered():
+    with serve([*STREAMLIT, str(ROOT / "app.py"), "--browser.serverAddress", "lab.example"]) as server:
+        connection = http.client.HTTPConnection("127.0.0.1", server.port)
+        connection.request("GET", "/_stcore/health", headers={"Host": "lab.example"})
+        assert connection.getresponse().status == 200
+
+
+def test_a_version_1_link_to_files_uploaded_in_another_order_still_opens():
+    files = {name: npy(bag) for name, bag in zip(IDS + ".npy", BAGS, strict=True)}
+    held = read(Source(tuple(files.items())), {})
+    as_uploaded = Bags.from_arrays(BAGS, ids=IDS)
+    assert held.bags.ids.tolist() != IDS.tolist()
+    assert held.answers_to(f"file:m0.npy and 11 more:{as_uploaded.fingerprint[:10]}")
+    assert not held.answers_to("file:m0.npy and 11 more:0123456789")

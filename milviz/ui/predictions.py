@@ -147,10 +147,11 @@ def predict_new(view: View, model: Any) -> None:
     if uploads:
         files = tuple((upload.name, upload.getvalue()) for upload in uploads)
         held = read(Source(files), {})
-        if held.bags is None:
+        if held.reading and (question := held.reading.question):
             raise InputError(
-                f"{held.name} can be read in two ways. Open it on the Data page, then choose it here."
+                f"{question.text} Open the file on the Data page to answer, then choose it here."
             )
+        assert held.bags is not None
         other = datasets.Dataset(held.key, held.name, "", held.bags, held.code)
         if held.bags.notes:
             display.notice(" ".join(held.bags.notes), "quiet")

@@ -30,11 +30,13 @@ from .files import (
     text,
 )
 
+COPIES = int(os.environ.get("MILVIZ_DAMAGED_COPIES", "30"))
+
 
 @pytest.mark.parametrize("name", SPECIMENS)
 def test_a_damaged_copy_ends_in_bags_a_question_or_a_refusal(name):
     assert_holds_the_dataset(read(SPECIMENS[name]))
-    assert "refusal" in {outcome(name, seed) for seed in range(30)}
+    assert "refusal" in {outcome(name, seed) for seed in range(COPIES)}
 
 
 def crashing_mat():

@@ -64,9 +64,8 @@ def _with_one_value_each(field: Field, match: Match, ledger: Ledger) -> Field:
         fault = f"row {ledger.rows(field, rows)} give {column.ids[disputed[0]]} different values"
         return replace(field, fault=fault)
     # The first of an id's rows is the one that is joined, so it takes the value if it is blank.
-    telling = structure.per_bag(np.where(field.value_codes < 0, -1, np.arange(len(field))), column.id_codes)[
-        0
-    ]
+    filled = np.where(field.value_codes < 0, -1, np.arange(len(field)))
+    telling = structure.per_bag(filled, column.id_codes)[0]
     rows = np.where(highest[column.id_codes] < 0, np.arange(len(field)), telling[column.id_codes])
     return ledger.take([field], rows, "")[0]
 
