@@ -43,7 +43,7 @@ from .evaluate.tuning import grid_cells as grid_cells
 from .evaluate.tuning import preset_grid as preset_grid
 from .evaluate.validation import compare as compare
 from .evaluate.validation import evaluate as evaluate
-from .evaluate.validation import evaluate_fitted as evaluate_fitted
+from .evaluate.validation import evaluate_split as evaluate_split
 from .evaluate.validation import predict_bags as predict_bags
 from .matching import match_features as match_features
 from .predict.bartmip import BARTMIP as BARTMIP

@@ -27,6 +27,10 @@ _WORDS = {
     "look-alikes": _SOME + " lie closer to a training bag than any other training bag does, far more than "
     "chance explains. The two sets probably share objects, so this is no independent test.",
     "one test class": "All the test bags have the label {label}: always answering that would score 100 %.",
+    "one test group": "All the test bags are in the group {group}, so the score and its interval hold for "
+    "that group alone.",
+    "skewed labels": "A few bags with extreme labels decide R², so its interval is too narrow and probably "
+    "too high. Consider predicting the label's logarithm.",
     "test set": "In the test set: {caution}",
     "seen in training": "{count:,} of the {total:,} new bags (such as {examples}) are training bags, "
     "so their predictions say nothing about new ones.",
@@ -42,6 +46,7 @@ _WORDS = {
     # Clusters
     "all units kept": "No unit was driven out, so no count was found: add units, "
     "or there are no round clusters here.",
+    "shared cloud": "No count was found: two of the {k} units share one cloud. Try another seed.",
     "like noise": "No count was found: at k = {k}, the clusters are no more distinct than those of noise.",
     "weak clusters": "No count was found: no k that was tried gives a silhouette above {least}.",
     "neighbours untried": "No count was found: the silhouette is highest at k = {k}, "

@@ -8,6 +8,7 @@ import numpy as np
 from milviz.bags import Array, Bags
 from milviz.errors import InputError
 from milviz.readers.parsed import listing
+from milviz.twins import twin_codes
 
 
 def drop_features(bags: Bags, names: Sequence[str]) -> Bags:
@@ -77,8 +78,8 @@ def drop_duplicates(bags: Bags) -> Bags:
 
 def identical_bags(bags: Bags) -> list[Array]:
     """The indices of each set of bags that have the same instances."""
-    sets: dict[str, list[int]] = {}
-    for index, content in enumerate(bags.contents.tolist()):
+    sets: dict[int, list[int]] = {}
+    for index, content in enumerate(twin_codes(bags).tolist()):
         sets.setdefault(content, []).append(index)
     return [np.array(twins) for twins in sets.values() if twins[1:]]
 

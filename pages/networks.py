@@ -6,6 +6,7 @@ import numpy as np
 
 import milviz
 from milviz.errors import InputError
+from milviz.evaluate.validation import evaluate_fitted
 from milviz.figures.networks import instance_bars, stages_figure, training_animation
 from milviz.predict.methods import METHODS
 from milviz.runtime.cache import remember
@@ -56,7 +57,7 @@ protocol = milviz.Protocol(folds=4, seed=view.seed)
 train, held_out = protocol.splits(bags)[0]
 key = ("network", source(model), bags.fingerprint)
 fitted = remember(key, lambda: model.fit(bags.subset(train), watch=bags.subset(held_out)))
-result = remember(("score", key), lambda: milviz.evaluate_fitted(fitted, bags, (train, held_out)))
+result = remember(("score", key), lambda: evaluate_fitted(fitted, bags, (train, held_out)))
 animation = training_animation(fitted, bags, train, held_out)
 figures = [display.chart(animation, "Training", fill_below=290 if kind == "milgcc" else 240)]
 
@@ -87,7 +88,7 @@ display.notice(f"{headline}.")
 display.cautions(result.cautions, "quiet", hint="See the Compare page.")
 code = [
     f"split = {source(protocol)}.splits(bags)[0]",
-    f"model = {source(model)}.fit(bags.subset(split[0]))",
-    "print(milviz.evaluate_fitted(model, bags, split))",
+    f"model = {source(model)}",
+    "print(milviz.evaluate_split(model, bags, split))",
 ]
 history.take_home(view, "Networks", headline, code, figures)

@@ -95,7 +95,7 @@ if kind == "shape":
     display.cautions(suggestion.cautions)
     if suggestion.k:
         display.notice(str(suggestion))
-        headline += f". {suggestion}"
+        headline = str(suggestion)
     more = ["    print(milviz.judge_k(curves))"]
 elif bands is None:
     display.notice("Purity rises with k even for shuffled labels: only the gap to the dotted line counts.")

@@ -119,10 +119,10 @@ def test_an_unlabelled_bag_was_not_trained_on_and_can_be_tested():
 def test_a_fitted_model_is_scored_on_its_held_out_bags_alone(musk1):
     train, test = milviz.Protocol(4).splits(musk1)[0]
     model = milviz.BARTMIP().fit(musk1.subset(train))
-    result = milviz.evaluate_fitted(model, musk1, (train, test))
+    result = milviz.evaluate_split(model, musk1, (train, test))
     assert result.score == pytest.approx(model.score(musk1.subset(test), musk1.labels[test]))
     with pytest.raises(milviz.InputError, match="are training bags"):
-        milviz.evaluate_fitted(model, musk1, (train, train[:5]))
+        milviz.evaluate_split(model, musk1, (train, train[:5]))
 
 
 MODELS = {name: method.make() for name, method in METHODS.items()}
@@ -184,3 +184,66 @@ def test_every_fold_learns_the_class_that_is_scored(named, expected):
 def test_the_version_is_the_projects():
     project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
     assert milviz.__version__ == project["version"]
+
+
+def noise_bags(seed, count=40):
+    return milviz.Bags.from_arrays(
+        np.random.default_rng(seed).normal(size=(count, 3, 4)), np.arange(count) % 2
+    )
+
+
+@pytest.mark.parametrize("copy", [lambda x: x.round(4), lambda x: x.astype("f4").astype("f8")[::-1]])
+def test_a_rounded_copy_is_the_same_bag(copy):
+    bags = noise_bags(0)
+    copies = milviz.Bags.from_arrays(map(copy, bags), bags.labels)
+    both = milviz.Bags.from_arrays([*bags, *copies], np.tile(bags.labels, 2))
+    assert all(set(test % 40).isdisjoint(train % 40) for train, test in milviz.Protocol().splits(both))
+    assert len(milviz.drop_duplicates(both)) == 40
+    with pytest.raises(milviz.InputError, match="Every test bag"):
+        milviz.evaluate(milviz.BARTMIP(), bags, copies)
+
+
+def test_different_bags_are_never_twins():
+    dense = milviz.Bags.from_arrays(np.linspace(0, 1, 5000).reshape(-1, 1, 1))
+    repaired = milviz.Bags.from_arrays([[[0, 0], [1, 1], [2, 2]], [[0, 1], [1, 2], [2, 0]]])
+    stray = noise_bags(0).replace(instances=np.r_[[[-1e9] * 4], noise_bags(0).instances[1:]])
+    for bags in (dense, repaired, stray):
+        assert len(milviz.drop_duplicates(bags)) == len(bags)
+
+
+def test_one_test_group_and_skewed_labels_are_cautions():
+    test = noise_bags(1).replace(groups=np.full(40, "p7"))
+    assert "one test group" in [
+        c.kind for c in milviz.evaluate(milviz.BARTMIP(), noise_bags(0), test).cautions
+    ]
+    for labels, kinds in ((np.exp(np.arange(40) / 4), ["skewed labels"]), (np.arange(40) / 4, [])):
+        result = milviz.evaluate(
+            milviz.BARTMIPRegressor(), noise_bags(0).replace(labels=labels, quantities=True)
+        )
+        assert [caution.kind for caution in result.cautions] == kinds
+
+
+def test_pairwise_svm_scores_are_not_taken_for_classes():
+    model = milviz.BARTMIP(SVC(decision_function_shape="ovo"))
+    result = milviz.evaluate(model, milviz.make_toy("five-classes"))
+    assert (result.classes[result.class_scores.argmax(axis=1)] == result.predicted).all()
+
+
+def test_a_verdict_admits_a_tie_and_a_score_at_chance():
+    judged = milviz.verdict(milviz.compare({"a": milviz.BARTMIP(), "b": milviz.BARTMIP()}, noise_bags(0)))
+    assert "a shares the lead" in str(judged) and "not clearly above the baseline" in str(judged)
+    assert judged.of("b") == "highest score"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_in_bags_of_very_unequal_size_gets_no_k(seed):
+    random = np.random.default_rng(seed)
+    bags = milviz.Bags.from_arrays([random.normal(size=(random.choice([1, 30]), 3)) for _ in range(60)])
+    assert milviz.suggest_k(milviz.quality_curves(bags, milviz.dense_ks(60), n_init=20)) is None
+
+
+def test_rpcl_finds_no_count_when_two_units_share_a_cloud():
+    centres = 20 * np.array([[1, 0], [-0.5, 0.87], [-0.5, -0.87]]).repeat(60, axis=0)
+    models = [milviz.RPCL().fit(centres + np.random.default_rng(n).normal(size=(180, 2))) for n in range(12)]
+    assert {model.n_clusters_ for model in models if model.found_} == {3}
+    assert any(model.n_clusters_ > 3 for model in models)

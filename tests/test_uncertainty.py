@@ -86,7 +86,7 @@ def test_the_interval_of_r2_by_hand():
     labels = np.array([-1.0, 1.0] * 10)
     fold = FoldResult(np.arange(20), 50, labels / 2, None, 0)
     result = Evaluation(np.arange(20), labels, np.array([]), None, "regression", "R²", 0.0, 1, (fold,))
-    factor = np.exp(stats.t.isf(0.025, 19) * np.sqrt(2 / 20))  # every error is the same, so the floor holds
+    factor = np.exp(stats.t.isf(0.025, 19) * np.sqrt((2 + 4 * 0.75) / 20))  # equal errors: the floor holds
     assert result.interval() == pytest.approx((1 - 0.25 * factor, 1 - 0.25 / factor))
     assert replace(result, folds=(replace(fold, predicted=labels),)).interval()[0] < 0.9
 

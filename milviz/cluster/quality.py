@@ -8,13 +8,19 @@ from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags
 from milviz.cautions import with_cautions
+from milviz.cluster.medoids import k_medoids
 from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
 from milviz.cluster.separation import LEAST_SILHOUETTE, MOST_COMPARED, best_labels, like_noise, silhouette
 from milviz.concerns import data_cautions
+from milviz.distances import bag_distances
 from milviz.errors import InputError
-from milviz.order import bag_order
+from milviz.order import bag_order, row_order
 from milviz.runtime.cache import shared, shared_work
 from milviz.runtime.progress import report
+from milviz.scaling import fit_scaling
+
+_STRONG = 0.5  # Kaufman and Rousseeuw: from this silhouette on, a structure is reasonable
+_DEALS, _MOST_DEALT, _LEAD_OVER_DEALS = 8, 5000, 0.08
 
 # Zhang and Zhou (2009), Musk1, average distance, as transcribed at
 # https://blog.csdn.net/weixin_56603442/article/details/131828700
@@ -91,7 +97,23 @@ def _like_noise(bags: Bags, k: int, scaling: str, distance: str, init: str, n_in
     matrix, order = distance_matrix(bags, scaling, distance), bag_order(bags)
     labels = best_labels(matrix, cluster_runs(bags, k, scaling, distance, init, n_init, seed), order)
     some = order[:MOST_COMPARED]
-    return like_noise(matrix[np.ix_(some, some)], labels[some])
+    between = matrix[np.ix_(some, some)]
+    if like_noise(between, labels[some]):
+        return True
+    # Stray instances and unequal bag sizes make weak clusters by themselves, in whichever bags they fall.
+    reached = silhouette(matrix, labels)
+    sample = bags.subset(some[: max(k + 2, bags.sizes[some].cumsum().searchsorted(_MOST_DEALT))])
+    if reached > _STRONG or len(sample.instances) < 2 * len(sample):
+        return False
+    scaled = fit_scaling(bags, scaling).transform(sample)
+    return reached < max(_dealt_again(scaled, k, distance, draw) for draw in range(_DEALS)) + _LEAD_OVER_DEALS
+
+
+def _dealt_again(scaled: Bags, k: int, distance: str, seed: int) -> float:
+    """The silhouette once the instances are dealt at random into bags of the same sizes."""
+    rows = np.random.default_rng(seed).permutation(row_order(scaled.instances))
+    matrix = bag_distances(scaled.replace(instances=scaled.instances[rows]), distance=distance)
+    return silhouette(matrix, best_labels(matrix, k_medoids(matrix, k, n_init=20)))
 
 
 @shared

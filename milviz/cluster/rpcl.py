@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from milviz.bags import Array
 from milviz.cautions import Caution
-from milviz.cluster.separation import MOST_COMPARED, like_noise
+from milviz.cluster.separation import MOST_COMPARED, like_noise, silhouette
 from milviz.errors import InputError
 from milviz.options import require_number, require_option
 from milviz.order import row_order
@@ -27,6 +27,8 @@ DENSITIES = {
     "auto": "a sample counts by how close its nearest neighbours are, with nothing to set",
 }
 KEPT_SHARE = 0.02
+# The two halves of a round cloud have a silhouette of about a third.
+_ONE_CLOUD = 0.42
 MOST_FRAMES = 100
 # On more samples than this, density is measured against a random sample of this size.
 MOST_REFERENCES = 5_000
@@ -182,9 +184,22 @@ class RPCL(ClusterMixin, BaseEstimator):
                 self._cautions = [Caution("all units kept")]
             elif like_noise(cdist(self._sample, self._sample), _nearest(self._sample, self._centres)):
                 self._cautions = [Caution("like noise", k=self.n_clusters_)]
+            elif self._splits_a_cloud():
+                self._cautions = [Caution("shared cloud", k=self.n_clusters_)]
             else:
                 self._cautions = []
         return self._cautions
+
+    def _splits_a_cloud(self) -> bool:
+        """Whether the two closest units, looked at by themselves, are just two halves of a cloud."""
+        gaps = cdist(self._centres, self._centres) + np.diag([np.inf] * self.n_clusters_)
+        labels = _nearest(self._sample, self._centres)
+        theirs = np.isin(labels, np.unravel_index(gaps.argmin(), gaps.shape))
+        points, halves = (
+            self._sample[theirs],
+            np.unique(labels[theirs], return_inverse=True)[1].astype(np.int32),
+        )
+        return silhouette(cdist(points, points).astype(np.float32), halves) < _ONE_CLOUD
 
     @property
     def found_(self) -> bool:

@@ -12,6 +12,7 @@ from milviz.evaluate.protocols import Split
 from milviz.matching import match_features
 from milviz.order import bag_order
 from milviz.scaling import fit_scaling
+from milviz.twins import twin_codes
 
 # The search for look-alikes must not take longer than a quick method's whole score.
 _MOST_BAGS = 4000
@@ -20,13 +21,12 @@ _MOST_PRODUCTS = 2e11
 
 def seen_in_training(training: Bags, other: Bags) -> Array:
     """Which of `other`, which has the training features, hold the instances of a labelled training bag."""
-    if training.instances.dtype != other.instances.dtype:  # a copy stored in float32 is still a copy
-        training, other = (each.replace(instances=each.instances.astype("f4")) for each in (training, other))
-    return np.isin(other.contents, training.contents[training.labelled])
+    ours, theirs = np.split(twin_codes(training, other), [len(training)])
+    return np.isin(theirs, ours[training.labelled])
 
 
 def check_test_set(training: Bags, test: Bags) -> list[Caution]:
-    """Cautions on bags and groups that occur on both sides, and on a test set of one class."""
+    """Cautions on bags and groups that occur on both sides, and on a test set of one class or group."""
     test = match_features(test, training)
     cautions = []
     copies = seen_in_training(training, test)
@@ -39,6 +39,8 @@ def check_test_set(training: Bags, test: Bags) -> list[Caution]:
         groups = set(test.groups[scored].astype(str))
         if both := groups & set(training.groups[training.labelled].astype(str)):
             cautions.append(Caution("groups split", count=len(both), total=len(groups)))
+    if test.groups is not None and scored.sum() > 1 and len(only := set(test.groups[scored].tolist())) == 1:
+        cautions.append(Caution("one test group", group=only.pop()))
     if len(test.classes) and len(labels := np.unique(np.asarray(test.labels)[scored])) == 1:
         cautions.append(Caution("one test class", label=labels.tolist()[0]))
     return cautions
@@ -57,7 +59,7 @@ def split_cautions(bags: Bags, splits: list[Split]) -> list[Caution]:
         groups = bags.groups.astype(str)
         if count := len(set(groups[_on_both_sides(groups, splits)])):
             cautions.append(Caution("groups split", count=count, total=len(set(groups[bags.labelled]))))
-    if count := int(_on_both_sides(bags.contents, splits).sum()):
+    if count := int(_on_both_sides(twin_codes(bags), splits).sum()):
         cautions.append(Caution("twins split", count=count))
     return cautions
 

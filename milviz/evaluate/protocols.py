@@ -15,6 +15,7 @@ from milviz.cautions import Caution
 from milviz.errors import InputError
 from milviz.order import bag_order
 from milviz.runtime.cache import shared
+from milviz.twins import twin_codes
 
 Split = tuple[Array, Array]
 
@@ -107,7 +108,7 @@ def _first_alike(values: Array) -> Array:
 
 @shared
 def _twins(bags: Bags) -> Array:
-    return _first_alike(bags.contents)
+    return _first_alike(twin_codes(bags))
 
 
 @shared

@@ -25,6 +25,8 @@ class Verdict:
         behind: the methods that it beats by more than noise.
         level: those whose gap to it could be noise.
         untested: those that are incomplete, or were scored on other folds.
+        tied: those of `level` that have the very same score.
+        beats_baseline: whether the leader's interval lies above the score of learning nothing.
         cautions: those of all the results. One that only some have names its method.
     """
 
@@ -33,12 +35,17 @@ class Verdict:
     behind: tuple[str, ...]
     level: tuple[str, ...]
     untested: tuple[str, ...]
+    tied: tuple[str, ...]
+    beats_baseline: bool
     cautions: tuple[Caution, ...]
 
     def __str__(self) -> str:
         if not (self.behind or self.level or self.untested):
             return f"{self.leader} has {self.headline}."
-        sentences = [f"{self.leader} leads with {self.headline}."]
+        standing = "shares the lead" if self.tied else "leads"
+        sentences = [f"{self.leader} {standing} with {self.headline}."]
+        if not self.beats_baseline:
+            sentences.append("That is not clearly above the baseline.")
         if self.behind:
             sentences.append(f"Behind by more than noise: {_listed(self.behind)}.")
             if self.level:
@@ -53,9 +60,9 @@ class Verdict:
         """One method's standing, in a few words."""
         if method in self.behind:
             return "behind by more than noise"
-        if method in self.level:
+        if method in self.level and method not in self.tied:
             return "within noise of the best"
-        return "highest score" if method == self.leader else "not tested"
+        return "highest score" if method in (self.leader, *self.tied) else "not tested"
 
 
 def _listed(names: tuple[str, ...]) -> str:
@@ -80,6 +87,7 @@ def verdict(results: Mapping[str, Evaluation]) -> Verdict:
     # The best was picked after the fact, so the correction is for every pair, not only for those with it.
     pairs = comb(len(tested) + 1, 2)
     behind = tuple(name for name in tested if p_values[name] * pairs < LEVEL)
+    best = results[leader]
     each = {name: result.cautions for name, result in results.items()}
     common = [caution for caution in each[leader] if all(caution in own for own in each.values())]
     particular = [
@@ -89,10 +97,12 @@ def verdict(results: Mapping[str, Evaluation]) -> Verdict:
     ]
     return Verdict(
         leader,
-        results[leader].headline,
+        best.headline,
         behind,
         level=tuple(name for name in tested if name not in behind),
         untested=tuple(name for name in others if name not in tested),
+        tied=tuple(name for name in tested if abs(results[name].score - best.score) < 1e-12),
+        beats_baseline=bool(best.interval()[0] > best.baseline()),
         cautions=(*common, *particular),
     )
 

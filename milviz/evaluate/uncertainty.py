@@ -51,11 +51,16 @@ def r2_interval(errors: Array, spreads: Array, sizes: Array, inflation: float) -
         return share_interval(np.ones(len(sizes)), sizes, sizes, inflation)
     # The logarithm of the ratio is far less skewed than the ratio.
     parts = errors / errors.sum() - spreads / spreads.sum()
-    # Normal errors alone would vary by 2 / n, which few bags often fail to show.
-    variance = max(_variance_of_sum(parts, sizes), 2 / sizes.sum())
-    half = np.sqrt(inflation * variance) * stats.t.isf(TAIL, len(sizes) - 1)
     ratio = errors.sum() / spreads.sum()
+    # Normal errors vary by 2 / n, and a good fit adds the labels' own variation. Few bags fail to show that.
+    variance = max(_variance_of_sum(parts, sizes), (2 + 4 * max(1 - ratio, 0)) / sizes.sum())
+    half = np.sqrt(inflation * variance) * stats.t.isf(TAIL, len(sizes) - 1)
     return float(1 - ratio * np.exp(half)), float(1 - ratio * np.exp(-half))
+
+
+def has_long_tail(labels: Array) -> bool:
+    """Then R² depends on extremes that a sample may lack, which no interval from it can allow for."""
+    return bool(np.ptp(labels) and (abs(stats.skew(labels)) > 1 or stats.kurtosis(labels) > 3))
 
 
 def _variance_of_sum(residuals: Array, weights: Array) -> float:

@@ -19,6 +19,7 @@ from milviz.estimator import class_scores
 from milviz.evaluate.overlap import check_new_bags, check_test_set, seen_in_training, split_cautions
 from milviz.evaluate.protocols import Protocol, Split, require_learnable
 from milviz.evaluate.results import Evaluation, FoldResult
+from milviz.evaluate.uncertainty import has_long_tail
 from milviz.matching import match_features
 from milviz.predict.common import positive_class
 from milviz.runtime.cache import remember, shared_work
@@ -84,8 +85,13 @@ def evaluations(
             yield name, results[name]
 
 
+def evaluate_split(estimator: Any, bags: Bags, split: Split) -> Evaluation:
+    """Fit on the training bags of one of `Protocol.splits(bags)`, and score on its held-out bags."""
+    return evaluate_fitted(fit_copy(estimator, bags.subset(split[0])), bags, split)
+
+
 def evaluate_fitted(model: Any, bags: Bags, split: Split) -> Evaluation:
-    """Score a model that was fitted on one of `Protocol.splits(bags)`, on that split's held-out bags."""
+    """As `evaluate_split`, for a caller that has just fitted the model on that split itself."""
     train, test = split
     if np.isin(test, train).any():
         raise InputError("Some of the held-out bags are training bags. Take the split from a Protocol.")
@@ -118,11 +124,19 @@ def setup_cautions(bags: Bags, protocol: Protocol | Bags | None = None) -> list[
         found = remember(key, partial(check_test_set, bags, protocol))
         own = data_cautions(bags)
         of_test = [each for each in carried_cautions(protocol) if each not in own]
-        return [*own, *found, *(Caution("test set", caution=each) for each in of_test)]
+        found = [*found, *(Caution("test set", caution=each) for each in of_test)]
+        return [*own, *found, *(_skew_cautions(bags) or _skew_cautions(protocol))]
     protocol = protocol or Protocol()
-    if protocol.by_group and protocol.twins_together:
-        return data_cautions(bags)
-    return [*data_cautions(bags), *split_cautions(bags, protocol.splits(bags))]
+    is_tight = protocol.by_group and protocol.twins_together
+    leaks = [] if is_tight else split_cautions(bags, protocol.splits(bags))
+    return [*data_cautions(bags), *leaks, *_skew_cautions(bags)]
+
+
+def _skew_cautions(bags: Bags) -> list[Caution]:
+    is_skewed = bags.task == "regression" and has_long_tail(
+        np.asarray(bags.labels)[bags.labelled].astype(float)
+    )
+    return [Caution("skewed labels")] if is_skewed else []
 
 
 def plan(bags: Bags, protocol: Protocol | Bags | None) -> tuple[Bags, list[Split]]:

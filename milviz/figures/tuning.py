@@ -42,6 +42,8 @@ def grid_figure(
         traces.append(points(np.column_stack([shares, best]), marker=marker, **look, **style.on_panel(1)))
     title = "medoids, as a share of the training bags"
     names = [f"{share:.0%}" for share in shares]
+    # Equal scores would otherwise get an axis that runs far past 100 %.
+    within = dict(clipmin=float(np.nanmin(scores)) - 0.1, clipmax=1.02)
     fixed = dict(fixedrange=True)
     return style.figure(
         traces,
@@ -53,6 +55,7 @@ def grid_figure(
         **style.axes(
             1,
             style.axis("medoids", domain=[0.69, 1], tickformat=".0%"),
-            score_axis(metric) | dict(title=dict(text=f"best {metric} per variant", standoff=10)),
+            score_axis(metric)
+            | dict(title=dict(text=f"best {metric} per variant", standoff=10), autorangeoptions=within),
         ),
     )

@@ -36,8 +36,8 @@ class TableLearner(BagEstimator):
             if (getattr(step, "n_neighbors", 0) or 0) > len(bags):
                 step.n_neighbors = len(bags)
             # By default an SVM settles a tied vote by the classes' order, against its own scores.
-            if getattr(step, "decision_function_shape", None) == "ovr":
-                step.break_ties = True
+            if hasattr(step, "break_ties"):
+                step.decision_function_shape, step.break_ties = "ovr", True
         order = bag_order(bags)
         self.estimator_ = learner.fit(self.training_features_[order], target[order])
         return self

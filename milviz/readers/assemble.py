@@ -84,7 +84,7 @@ def _role_notes(assignment: Assignment) -> list[str]:
             notes.append(
                 LeftOut(f"Left out of the features: {field.name!r}, the instance labels ({reason}).")
             )
-        elif role in ("bag", "label") and reason not in (CHOSEN, NAMED) and not field.role:
+        elif role in ("bag", "label", "group") and reason not in (CHOSEN, NAMED) and not field.role:
             notes.append(f"The {role} is {field.name!r}: {reason}.")
         elif role == "feature" and field.sizes is not None and field.is_matrix and not field.role:
             notes.append(f"{field.name!r} holds {len(assignment.ids):,} bags of {field.width:,} features.")

@@ -22,7 +22,7 @@ KEYWORDS: dict[Role, str] = {
 ROLES = tuple(KEYWORDS)
 _LISTS = ("features", "include", "position", "ignore")
 _VALUES = {
-    "decimal": (".", ","),
+    "decimal": (".", ",", "both"),
     "recurring": ("split", "blocks", "merge"),
     "bag_order": ("sorted", "appearance", "numbered"),
     "blanks": ("above", "empty"),

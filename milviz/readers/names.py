@@ -33,7 +33,9 @@ _RANKS = [(role, rank) for role, patterns in _PATTERNS.items() for rank in range
 _ANY_PATTERN = re.compile(
     "|".join(f"(?P<n{n}>{_PATTERNS[role][rank]})" for n, (role, rank) in enumerate(_RANKS))
 )
-_ID_ENDING = re.compile(r"[\W_](?i:u{0,2}ids?|idx)$|[a-z](ID|Id)s?$")
+_ID_ENDING = re.compile(
+    r"[\W_](?i:u{0,2}ids?|idx)$|[a-z](ID|Id)s?$|^(?i:level_\d|unnamed.*|(object|cell)_?number)$"
+)
 
 # What a file's path says that it holds, as in coords/s1.npy or s1_coords.npy. Stricter than the names of
 # columns, since a folder such as class1/ or patches/ holds bags.
@@ -74,7 +76,7 @@ def role_in(part: Part, field: Field) -> tuple[Role | None, int]:
 
 
 def ends_in_id(name: str) -> bool:
-    """Whether a name is like "specimen_id" or "ScannerID"."""
+    """Whether a name is like "specimen_id", "ScannerID" or "ObjectNumber"."""
     return not name.startswith(FEATURE_PREFIX) and _ID_ENDING.search(name) is not None
 
 

@@ -20,6 +20,7 @@ from milviz.readers.parsed import MISSING, Field, listing, spreadsheet_errors
 from milviz.readers.questions import Question
 from milviz.runtime.threads import run_all
 
+BOTH = "both"
 _BATCH_CELLS = 50_000
 # From this share of numbers on, a column is one of numbers with stray text, not one of text.
 _NUMERIC_SHARE = 0.2
@@ -73,21 +74,26 @@ def _decimal_mark(batches: list["_Batch"], ledger: Ledger, separator: str) -> st
     if example is None:
         return "."
     field, row = example
-    sign = "comma" if commas else "dot"
+    sure = possible[0] if len(possible) == 1 else None
+    options = {"Decimal comma, as in 1.200,5": ",", "Decimal point, as in 1,200.5": "."}
+    if sure and (odd := next((found for batch in batches if (found := batch.oddly_grouped(sure))), None)):
+        (field, row), sure = odd, None
+    if commas and not sure:
+        options["Both mark decimals, as in 1,2 and 1.2"] = BOTH
     question = Question(
         f"{ledger.place(field, row)} has {field.text[row]} in {field.name!r}, and the other numbers do not "
-        f"settle whether its {sign} marks decimals or thousands.",
+        "settle whether that mark sets off decimals or thousands.",
         "decimal",
-        {"Decimal comma, as in 1.200,5": ",", "Decimal point, as in 1,200.5": "."},
+        options,
     )
-    sure = possible[0] if len(possible) == 1 else None
     # A program that writes 2.141 for a fraction would write 762.000, and would not separate by semicolons.
     if not (sure or commas or separator == ";" or any(batch.mixes_whole_and_dotted() for batch in batches)):
         sure = "."
     mark: str = ledger.decide("Numbers", question, sure)
-    if commas or mark == ",":
-        meaning = "decimals" if (mark == ",") == bool(commas) else "thousands"
-        ledger.notes.append(f"{sign.capitalize()}s in numbers mark {meaning}.")
+    if commas:
+        ledger.notes.append(f"Commas in numbers mark {'thousands' if mark == '.' else 'decimals'}.")
+    elif mark == ",":
+        ledger.notes.append("Dots in numbers mark thousands.")
     return mark
 
 
@@ -164,8 +170,22 @@ class _Batch:
             return None
         if not (found := holds & self._counting & ~_matches(self.cells, r"\.$")).any():
             return None
+        return self._first(found)
+
+    def _first(self, found: Array) -> tuple[Field, int]:
         index = int(np.searchsorted(self.starts, found.argmax(), side="right")) - 1
         return self.fields[index], int(found.argmax() - self.starts[index])
+
+    def oddly_grouped(self, mark: str) -> tuple[Field, int] | None:
+        """A cell such as 6,643 among decimal points, in a column that shows no other sign of thousands."""
+        if mark in self.plain or not (marked := self._holds(_OTHER_MARK[mark])).any():
+            return None
+        grouped = self._counting & marked & ~self._ungrouped[mark]
+        either = grouped & self._ungrouped[_OTHER_MARK[mark]]
+        has_fractions = self._per_field(self._counting & self._holds(mark)) > 0
+        has_small_wholes = self._per_field(self._counting & ~self._holds(".,")) > 0
+        is_sure = (self._per_field(grouped & ~either) > 0) | (has_small_wholes & ~has_fractions)
+        return self._first(odd) if (odd := either & ~is_sure.repeat(self.sizes)).any() else None
 
     def rules_out(self, mark: str) -> bool:
         if mark in self.plain or not self._holds(".,").any():
@@ -195,7 +215,8 @@ class _Batch:
 
     def _numbers(self, mark: str) -> tuple[Array, Array]:
         """Each cell's number or NaN, and which cells are text."""
-        cells, is_number = self.cells, self._fitting[mark]
+        cells, is_number = self.cells, self._ungrouped[","] if mark == BOTH else self._fitting[mark]
+        mark = "," if mark == BOTH else mark
         if (grouped := is_number & ~self._ungrouped[mark]).any():
             cells = pc.if_else(grouped, pc.replace_substring(cells, _OTHER_MARK[mark], ""), cells)
         if mark == ",":
@@ -225,7 +246,7 @@ def _matches(cells: Any, pattern: str) -> Array:
 
 def stray_text(field: Field, ledger: Ledger, can_be_left_out: bool = True) -> Question:
     """The question about text in a column of numbers."""
-    rows = np.arange(len(field)) if field.strays is None else field.strays
+    rows = np.flatnonzero(~field.is_blank) if field.strays is None or not len(field.strays) else field.strays
     words = list(dict.fromkeys(field.text[rows]))
     return Question(
         f"{ledger.place(field, rows[0])} has {words[0]!r} in {field.name!r}, which is not a number. "

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from milviz.errors import InputError
 from milviz.readers.choices import as_list
-from milviz.readers.joining.kinds import bags_within, kinds_of
+from milviz.readers.joining.kinds import as_vector, bags_within, kinds_of, splits_within
 from milviz.readers.joining.stacking import named, stack
 from milviz.readers.ledger import Ledger
 from milviz.readers.names import role_of
 from milviz.readers.numbers import read_numbers
-from milviz.readers.parsed import Part, cell_count, left_out, listing
+from milviz.readers.parsed import LeftOut, Part, cell_count, left_out, listing
 from milviz.readers.questions import Question, Unsettled
 from milviz.readers.sources import Opened, is_skipped
 from milviz.readers.totals import without_totals
@@ -19,12 +19,16 @@ from milviz.readers.totals import without_totals
 def prepare(opened: Opened, ledger: Ledger) -> list[Part]:
     parts = _wanted(opened, ledger)
     _gather_notes(parts, ledger)
+    parts = [inner for part in parts for inner in splits_within(part)]
     if sum(not part.is_table for part in parts) == 1:
         parts = [inner for part in parts for inner in bags_within(part)]
     parts = _with_numbers([ledger.enter(part) for part in parts], ledger)
     if len(parts) == 1:
         return parts
-    kinds = kinds_of(parts, ledger)
+    vectors = [as_vector(part) for part in parts]
+    for part, vector in zip(parts, vectors, strict=True):
+        ledger.give_up(part.fields[: len(part.fields) - len(vector.fields)], None)
+    kinds = kinds_of(vectors, ledger)
     return [stack([named(part, ledger, len(kind) == 1) for part in kind], ledger) for kind in kinds]
 
 
@@ -52,24 +56,36 @@ def _wanted(opened: Opened, ledger: Ledger) -> list[Part]:
 
 
 def _without_spare_sheets(parts: list[Part], ledger: Ledger) -> list[Part]:
-    """A workbook's fullest sheet stands alone if it has labels: the rest tend to be copies or summaries."""
+    """Sheets are read like files, but not those that only copy or sum up the fullest."""
     books = defaultdict(list)
     for part in parts:
         books[part.workbook].append(part)
-    kept = books.pop("", [])
+    books.pop("", [])
+    spare: list[Part] = []
     for sheets in books.values():
         fullest = max(sheets, key=lambda sheet: cell_count(sheet.fields))
-        is_whole = {"bag", "label"} <= {role_of(field)[0] for field in fullest.fields}
-        if (
-            is_whole
-            and len(fullest.fields[0]) >= max(len(sheet.fields[0]) for sheet in sheets) / 2
-            and sheets[1:]
-        ):
-            others = listing(sheet.name for sheet in sheets if sheet is not fullest)
-            ledger.notes.append(left_out(others, f"only the fullest sheet, {fullest.name}, is read"))
-            sheets = [replace(fullest, notes=tuple(dict.fromkeys(fullest.notes + sheets[0].notes)))]
-        kept += sheets
-    return sorted(kept, key=lambda part: part.name.split("/"))
+        copies = [sheet for sheet in sheets if sheet is not fullest and _retells(sheet, fullest)]
+        if copies:
+            why = f"it has the bags of {fullest.name} again; to read it, leave that sheet out"
+            ledger.notes.append(left_out(listing(sheet.name for sheet in copies), why))
+            ledger.notes += [note for sheet in copies for note in sheet.notes if isinstance(note, LeftOut)]
+        spare += copies
+    return [part for part in parts if part not in spare]
+
+
+def _retells(sheet: Part, fullest: Part) -> bool:
+    roles = {role_of(field)[0]: field for field in fullest.fields}
+    if "bag" not in roles or "label" not in roles:
+        return False
+    ours, theirs = (
+        {field.name for field in each.fields if not role_of(field)[0]} for each in (fullest, sheet)
+    )
+    is_alike = bool(ours & theirs) or len(sheet.fields[0]) == len(fullest.fields[0])
+    ids = set(roles["bag"].ids)
+    same_bags = any(
+        2 * len(ids.intersection(f.ids)) > len(ids) for f in sheet.fields if f.name == roles["bag"].name
+    )
+    return is_alike and same_bags
 
 
 def _gather_notes(parts: list[Part], ledger: Ledger) -> None:
@@ -91,7 +107,7 @@ def _with_numbers(parts: list[Part], ledger: Ledger) -> list[Part]:
         fields = iter(read_numbers([field for part in tables for field in part.fields], ledger, separator))
         for part in tables:
             own = [next(fields) for _ in part.fields]
-            if part.may_have_totals and (shorter := without_totals(own, ledger)):
+            if part.may_have_totals and (shorter := without_totals(own, ledger, bool(part.stated))):
                 own = read_numbers(shorter, ledger, separator)  # a caption may have been a column's only text
             read[part] = replace(part, fields=tuple(own))
     return [read[part] for part in parts]

@@ -130,7 +130,7 @@ def read_bags(paths: Paths, *, encoding: str | None = None, **keywords: Any) -> 
         ignore: columns to leave out.
         positive: the positive one of two classes.
         quantities: whether the labels are quantities rather than classes.
-        decimal: the decimal mark, "." or ",".
+        decimal: the decimal mark: ".", "," or "both".
         recurring: what an id means that recurs with another label or group: "split", "blocks" or "merge".
         bag_order: the order of an array with a value for each bag: "sorted", "numbered" or "appearance".
         transpose: whether bags that all have one shape hold an instance in each column.

@@ -35,8 +35,8 @@ def principal(part: Part) -> Field | None:
 def holds_bags(part: Part) -> bool:
     """Whether a container divides its instances into bags itself."""
     main = principal(part)
-    if main is None or main.sizes is not None:
-        return main is not None
+    if main is None or main.sizes is not None or part.is_table:
+        return main is not None and main.sizes is not None
     return any(length > 1 and length in main.numbers.shape for length in _id_counts(part.fields))
 
 
@@ -111,6 +111,11 @@ def _arranged(field: Field, main: Field, part: Part, lengths: set[int], ledger: 
             field = field if is_one_hot else flattened(field, ledger)  # a value for each place in each bag
     if why := purpose(field):
         return [replace(field, role="ignored", reason=why)]
+    if field is main and _has_bags_last(main, part):
+        ledger.notes.append(f"{field.name!r} is instances × features × bags.")
+        bags = field.numbers.reshape(len(np.asarray(field.sizes)), -1, field.width).transpose(2, 0, 1)
+        turned = replace(field, numbers=np.concatenate(bags), sizes=np.full(len(bags), bags.shape[1]))
+        return ledger.reshaped([field], [turned])
     if not field.is_matrix or field.sizes is not None:
         return [field]
     if role == "label":
@@ -123,6 +128,16 @@ def _arranged(field: Field, main: Field, part: Part, lengths: set[int], ledger: 
         ledger.notes.append(f"{field.name!r} holds an instance in each column.")
         return [transposed(field, ledger)]
     return [field]
+
+
+def _has_bags_last(main: Field, part: Part) -> bool:
+    """MATLAB stacks equally large matrices along the last axis; the number of labels shows it."""
+    counts = {
+        len(field) for field in part.fields if role_of(field, True)[0] == "label" and not field.is_matrix
+    }
+    if main.sizes is None or main.reason or np.ptp(main.sizes):
+        return False
+    return counts == {main.width} and main.width not in (len(main.sizes), len(main))
 
 
 def _is_one_hot(values: Array) -> bool:

@@ -30,6 +30,7 @@ _MOST_NESTED_ARCHIVES = 3
 _GZIP_GRACE, _GZIP_MOST_RATIO = 100_000_000, 400
 _PAPERWORK = ("readme", "licen", "requirements")
 _LOG = re.compile(r"(?i).*\.(log|out|err|md|ya?ml|py|sh)|(.*[\W_])?logs?([\W_\d].*)?\.txt")
+_TWO_ALPHABETS = re.compile("(?i)[a-z]{2}[а-я]|[а-я][a-z]{2}")
 _MOST_FAULTS = 20
 
 
@@ -162,7 +163,7 @@ class Opener:
         encoding, text = next(iter(readings.items()))
         if "\0" in text:
             raise NotData("It is no data file of a known kind, or text in an unusual encoding.")
-        text = text.removeprefix("\ufeff")
+        text = text.replace("\ufeff", "").removesuffix("\x1a")  # files pasted together each bring their mark
         text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         entry = format_of(text)
         assert entry is not None, "any text can be tried as a table"
@@ -236,9 +237,12 @@ def _readings(data: bytes, encoding: str | None) -> dict[str, str]:
             return {encoding: data.decode(encoding)}
         except (UnicodeError, LookupError) as error:
             raise InputError(f"It cannot be read as {encoding}: {error}.") from error
-    matches = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=math.inf)
-    if (best := matches.best()) is None:
+    ranked = charset_normalizer.from_bytes(data, cp_isolation=list(ENCODINGS), threshold=math.inf)
+    # It finds nothing odd in "Durйe", which is Windows-1252 read as Cyrillic.
+    matches = [match for match in ranked if not _TWO_ALPHABETS.search(str(match))] or list(ranked)
+    if not matches:
         return {"": "\0"}
+    best = matches[0]
     tied = [
         match
         for match in matches

@@ -14,7 +14,7 @@ _STATISTICS: tuple[Callable[[Array], Array], ...] = (
     lambda rows: np.nansum(rows, axis=0),
     lambda rows: np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan),
 )
-# These count only beside a sum or a mean.
+# These count only beside a sum or a mean, or in a row with a blank.
 _COMPANIONS: tuple[Callable[[Array], Array], ...] = (
     np.fmin.reduce,
     np.fmax.reduce,
@@ -31,7 +31,7 @@ _SURE, _DOUBTFUL = 1e-4, 1e-2
 _CHANCE_OF_A_BLANK = 0.1
 
 
-def without_totals(fields: Sequence[Field], ledger: Ledger) -> list[Field] | None:
+def without_totals(fields: Sequence[Field], ledger: Ledger, is_saved: bool) -> list[Field] | None:
     """A table's columns without its totals and subtotals, or None if it has none."""
     if len(fields[0]) < 3 or len(set(map(len, fields))) > 1:
         return None
@@ -39,7 +39,8 @@ def without_totals(fields: Sequence[Field], ledger: Ledger) -> list[Field] | Non
     with np.errstate(all="ignore"):
         found = table.subtotals()
         found |= table.at_the_ends(np.setdiff1d(np.arange(len(table.values)), list(found)))
-    if not found:
+    # In a file that milviz saved, only a row that lacks its label can have been added since.
+    if not found or (is_saved and not (max(found.values()) < _SURE and all(map(table.has_a_blank, found)))):
         return None
     rows = np.array(sorted(found))
     where = f"row {ledger.rows(fields[0], rows)}"
@@ -71,7 +72,8 @@ class _Table:
             count = min(count, 1)
         for start in range(len(rows) - count, len(rows)):
             body, tail = rows[:start], rows[start:].tolist()
-            if (best := min(self._chances(tail, body, _STATISTICS))) < _DOUBTFUL:
+            anchors = _STATISTICS + _COMPANIONS if self.has_a_blank(tail[0]) else _STATISTICS
+            if (best := min(self._chances(tail, body, anchors))) < _DOUBTFUL:
                 chances = self._chances(tail, body, _STATISTICS + _COMPANIONS)
                 if max(chances) < 0.1:
                     return dict.fromkeys(tail, best)
@@ -105,6 +107,14 @@ class _Table:
             field.is_blank[row] or (field.id_codes == field.id_codes[row]).sum() == 1 for field in self.text
         )
 
+    def has_a_blank(self, row: int) -> bool:
+        """Whether a row lacks a value that the rows in the middle have."""
+        middle = len(self.values) // 2
+        lacks_number = (
+            np.isnan(self.values[row]) & ~np.isnan(self.values[middle - 1 : middle + 1]).all(0)
+        ).any()
+        return bool(lacks_number) or any(field.is_blank[row] for field in self.text)
+
     def _is_captioned(self, row: int) -> bool:
         return any(field.text[row].strip(" :").casefold() in _CAPTIONS for field in self.text[:3])
 
@@ -136,4 +146,4 @@ def _last_place(field: Field, row: int) -> float:
     """The value of a written number's last digit: 0.01 for 3,25."""
     cell = "" if field.cells is None else field.cells[row].as_py().strip().replace(",", ".")
     decimals = cell.rpartition(".")[2] if "." in cell else ""
-    return 10.0 ** -len(decimals)
+    return 10.0 ** -len(decimals.removesuffix("0"))  # a workbook's cells may have gained a 0

@@ -71,8 +71,14 @@ def held_for(key: str) -> "Held | None":
 def missing_text(key: str) -> str:
     if not key.startswith("file:"):
         return f"There is no dataset called {key}. Choose one in the sidebar."
+    name = key.removeprefix("file:").rpartition(":")[0]
+    if name in visitor().held:
+        return (
+            f"{name} is loaded, but not with the roles and remedies that this link was made with. "
+            "Choose it in the sidebar; the Data page can undo your changes."
+        )
     return (
-        f"This link needs the file {key.removeprefix('file:').rpartition(':')[0]}, read with the "
+        f"This link needs the file {name}, read with the "
         "same roles and remedies. Upload it on the Data page, or choose another dataset in the sidebar."
     )
 

@@ -71,7 +71,9 @@ class Held:
         return self.bags.subset(order).fingerprint[:_FINGERPRINT_DIGITS]
 
     def remedied(self, remedy: Remedy) -> "Held":
-        return self._recorded(remedy.title, self._with(remedy))
+        changed = self._with(remedy)
+        assert changed.bags is not None
+        return self._recorded(changed.bags.notes[-1].removesuffix("."), changed)
 
     def reread(self, title: str, keywords: Mapping[str, Any]) -> "Held":
         assert self.source is not None

@@ -93,6 +93,8 @@ def ask(held: Held) -> None:
         display.notice(about + question.text, "warning")
         with controls.row():
             _menu(held, "Your answer", question.answers, None, "The dataset in use stays until you answer.")
+            if question.keyword != "skip" and len(held.reading.files) > 1:
+                _files_menu(held, held.reading.files)
             st.button(
                 "Discard",
                 key=changes.key(f"discard-{held.name}"),

@@ -36,6 +36,7 @@ from .test_layouts import LABEL_TABLE, LAYOUTS
 
 MIXED = [7, 3, 12, 1, 10, 6, 2, 9, 5, 11, 4, 8]
 FEATURES = text([row[0], *row[2:]] for row in [HEADER, *ROWS])
+ARFF = LAYOUTS["relational ARFF"].splitlines(keepends=True)
 PLACES = [place for bag in BAGS for place in range(len(bag))]
 
 
@@ -132,6 +133,56 @@ ONE_READING = {
         "a": "".join(LAYOUTS["Andrews text"].splitlines(True)[:10]),
         "b": "".join(LAYOUTS["Andrews text"].splitlines(True)[10:]),
     },
+    "train and test arrays": {
+        f"{name}_{split}.npy": npy(values[rows if len(values) > 12 else bags])
+        for name, values in {"X": X, "bag_ids": OWNERS, "y": LABELS}.items()
+        for split, rows, bags in [("test", OWNERS < 5, slice(5)), ("train", OWNERS >= 5, slice(5, None))]
+    },
+    "train and test in one container": mat(
+        train_bags=cell(BAGS[:7]), train_labels=LABELS[:7], test_bags=cell(BAGS[7:]), test_labels=LABELS[7:]
+    ),
+    "train and test folders with the same names": {
+        f"{['train', 'test'][n // 6]}/s{n % 6}.npy": npy(bag) for n, bag in enumerate(BAGS)
+    }
+    | {
+        f"{split}/labels.csv": table(bag=[f"s{n}" for n in range(6)], label=[y] * 6)
+        for split, y in [("train", 1), ("test", 0)]
+    },
+    "train and test ARFF": halves(lambda part: "".join(ARFF[:-12] + ARFF[-12:][part])),
+    "a sheet for each class": workbook(a=[HEADER, *ROWS[:15]], b=[HEADER, *ROWS[15:]]),
+    "a sheet that copies another": workbook(a=[HEADER, *ROWS], b=[HEADER, *ROWS[:-1]]),
+    "a clinical table larger than the data": per_bag()
+    | {
+        "l.csv": table(
+            slide=[*IDS, *range(200)],
+            label=[*LABELS, *[0] * 200],
+            **{f"lab{n}": np.arange(212) / 7 for n in range(20)},
+        )
+    },
+    "vectors that are no bags": per_bag()
+    | per_bag(path="attention/{}.npy", save=lambda bag: npy(np.resize(bag[:, 0], len(bag) + 2)))
+    | {"mean.npy": npy(X.mean(axis=0)), "l.csv": LABEL_TABLE},
+    "three files from pandas": {
+        name: pd.DataFrame(values).to_csv(index=False)
+        for name, values in {"X.csv": X, "bags.csv": OWNERS, "y.csv": LABELS}.items()
+    },
+    "three files from R": {
+        name: pd.DataFrame(values, range(1, len(values) + 1), columns).to_csv()
+        for name, values, columns in [
+            ("d.csv", X, HEADER[2:]),
+            ("bagids.csv", OWNERS, ["x"]),
+            ("labels.csv", LABELS, ["x"]),
+        ]
+    },
+    "a table of splits": per_bag()
+    | {
+        "l.csv": LABEL_TABLE,
+        "splits.csv": pd.DataFrame(IDS.reshape(4, 3), columns=["train", "val", "test"]).to_csv(),
+    },
+    "labels as attributes": {
+        f"{name}.h5": hdf5(lambda root, y=y: root.attrs.create("label", y), features=bag)
+        for name, bag, y in zip(IDS, BAGS, LABELS, strict=True)
+    },
     "a short header": {"f.txt": "bag_id, [values]\n" + FEATURES.partition("\n")[2], "l.csv": LABEL_TABLE},
 }
 
@@ -163,6 +214,7 @@ def test_two_possible_joins_are_a_question(names, columns):
 @pytest.mark.parametrize(
     "files",
     [
+        per_bag(MIXED) | {"l.csv": table(patient_id=[4, 3, 2, 1], label=[0, 1, 0, 1])},
         per_bag(range(12)) | {"l.csv": table(ID=range(1, 13), label=LABELS)},
         per_bag(range(1, 13))
         | {"l.csv": table(ID=range(1, 13), slide=[f"S-{n}" for n in MIXED], label=LABELS)},
@@ -170,6 +222,7 @@ def test_two_possible_joins_are_a_question(names, columns):
         {"a.mat": mat(bags=cell(BAGS)), "l.csv": table(bag=MIXED, label=LABELS)},
     ],
     ids=[
+        "patients' numbers",
         "off by one",
         "a counter beside names that do not match",
         "only the length fits",
@@ -204,6 +257,28 @@ def test_slides_lead_to_patients_and_patients_to_labels(patient, heading):
     assert dict(zip(bags.ids, bags.groups, strict=True)) == dict(
         zip(map(str, MIXED), patients.repeat(2), strict=True)
     )
+
+
+@pytest.mark.parametrize("name", ["bcr_patient_barcode", "MRN"])
+def test_an_id_that_gives_several_bags_their_label_is_the_group(name):
+    patients = np.array([f"p{n}" for n in range(6)])
+    slides, clinic = (
+        table(slide=IDS, **{name: patients.repeat(2)}),
+        table(**{name: patients}, label=LABELS[::2]),
+    )
+    assert len(set(read(per_bag() | {"s.csv": slides, "c.csv": clinic}).groups)) == 6
+    flat = pd.DataFrame(ROWS, columns=HEADER).assign(animal_id=OWNERS // 2, scanner_id=OWNERS % 4)
+    assert read(flat.to_csv(index=False)).groups.tolist() == [str(n // 2) for n in range(12)]
+
+
+def test_a_feature_that_one_file_lacks_is_a_question():
+    files = {"a.csv": text([HEADER, *ROWS[:9]]), "b.csv": text([[*HEADER[:-1], "F 5"], *ROWS[9:]])}
+    assert "'f5' cannot be used: b.csv has no such column" in refusal(files)
+
+
+def test_a_table_of_labels_that_is_cut_in_a_word_is_refused():
+    labels = table(slide=IDS, label=np.where(LABELS, "tumor", "normal"))[:-4]
+    assert "ends in 'nor' where others have 'normal'" in refusal(per_bag() | {"l.csv": labels})
 
 
 def test_a_patient_that_joins_two_tables_stays_the_group():

@@ -76,6 +76,7 @@ def test_a_table_reads_the_same_however_it_is_written(content):
         ("cp1252", ("bénin", "sévère")),
         ("cp1252", ("groß", "Müller")),
         ("gbk", ("阳性", "阴性")),
+        ("cp1252", ("Durée Température", "Côté")),
         ("cp1251", ("опухоль", "норма")),
         ("cp932", ("陽性", "陰性")),
         ("utf-8", ("肿瘤", "é")),

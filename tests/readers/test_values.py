@@ -112,6 +112,18 @@ SAME_BAGS = {
     ),
     "subtotals": subtotalled(),
     "a footnote": CLEAN + "\nSource: our own lab\n",
+    "a footnote of two cells": CLEAN + ",,,,,,\nExported,2024-05-01,,,,,\n",
+    "only a median": CLEAN + text([["Median", "", *np.median(X, axis=0)]]),
+    "units with a number among them": text([HEADER, ["", "", "mm", "mm", "%", 1, "s"], *ROWS]),
+    "files pasted together with their marks": "\ufeff"
+    + text([HEADER, *ROWS[:9]])
+    + "\ufeff"
+    + text([HEADER, *ROWS[9:]]),
+    "whole lines in quotes": "".join(f'"{line}"\n' for line in CLEAN.split()),
+    "an end-of-file mark": CLEAN + "\x1a",
+    "a printed frame": FRAME.to_string(),
+    "leftover indexes": FRAME.assign(level_0=np.arange(31) * 7 % 31, **{"": OWNERS % 2}).to_csv(index=False),
+    "bags along the last axis": mat(X=padded(np.nan).transpose(1, 2, 0), y=LABELS),
     "the header again": text([HEADER, *ROWS[:9], HEADER, *ROWS[9:]]),
     "some trailing commas": "".join(
         line + "," * (n % 3 > 0) + "\n" for n, line in enumerate(text(ROWS).split())
@@ -203,6 +215,25 @@ def test_a_spreadsheets_error_is_missing_in_any_language(error):
     for one, other in ((1, 0), ("tumor", "normal")):
         bags = read(f"bag,label,f\na,{one},1\na,{one},{error}\nb,{other},3\nc,{error},4\n")
         assert (bags.labels.tolist(), np.isnan(bags.instances).sum()) == ([one, other, None], 1)
+
+
+@pytest.mark.parametrize(
+    "content", ["bag;f;g\na;0,5;6.643\na;1,25;5.893\n", "bag;f;g\na;0.5;6,643\na;1.25;5.893\n"]
+)
+def test_the_other_mark_before_three_digits_is_a_question(content):
+    assert reading(content).question.keyword == "decimal"
+    assert read(content, decimal="both").instances.tolist() == [[0.5, 6.643], [1.25, 5.893]]
+
+
+def test_a_row_that_is_left_out_takes_its_text_along():
+    assert_is_the_dataset(
+        read(text([HEADER, *ROWS[:9], ["", 1, "oops", 2, 3, 4, 5], *ROWS[9:]]), blanks="empty")
+    )
+
+
+def test_saved_bags_whose_last_row_is_their_mean_open_whole():
+    bags = milviz.Bags.from_arrays([*BAGS, X.mean(axis=0)[None]])
+    assert len(read(milviz.to_csv(bags))) == 13
 
 
 def test_classes_may_start_with_a_hash():

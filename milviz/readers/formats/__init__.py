@@ -74,6 +74,7 @@ FORMATS = (
     _refused(
         "JSON", r'\s*(\{\s*("[^\n]*"\s*:|\})|\[\s*[\[{]|\[[^\n]*\]\s*\Z|\[\s*\n)', "save it as CSV or .npz"
     ),
+    _refused("Octave's text format", r"# Created by Octave", "save it with save -v7"),
     _refused("a web page or XML", r"(?i)\s*<(!doctype|html|\?xml)", "download the data file itself"),
     Format("ARFF", r"(?is)(.*?\n)??[ \t]*@(relation|attribute)\s", arff.read_arff),
     Format("index:value pairs", pairs.PATTERN, pairs.read_pairs),

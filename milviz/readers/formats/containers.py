@@ -17,6 +17,7 @@ from scipy import sparse
 from milviz.errors import InputError
 from milviz.readers.formats.arrays import Unreadable, read_arrays
 from milviz.readers.limits import Budget, within_limits
+from milviz.readers.names import named_role
 from milviz.readers.parsed import UNNAMED, Part
 
 _MATLAB_OBJECT = Unreadable(
@@ -113,6 +114,12 @@ def read_hdf5(data: bytes) -> list[Part]:
         return [read_arrays(dict(_from_hdf5(file, Budget())))]
 
 
+def _telling_attributes(node: Any) -> dict[str, Any]:
+    """A bag's label or patient may be an attribute rather than an array."""
+    names = (name for name in node.attrs if named_role(name)[0] in ("label", "group"))
+    return {name: np.asarray(node.attrs[name]) for name in names}
+
+
 def _from_hdf5(node: Any, budget: Budget) -> Any:
     if "MATLAB_object_decode" in node.attrs:
         return _MATLAB_OBJECT
@@ -126,7 +133,7 @@ def _from_hdf5(node: Any, budget: Budget) -> Any:
                 budget.spend("unpacked bytes", 1000)  # groups may be linked to one another without end
                 members[name] = _from_hdf5(node[name], budget)
         if "MATLAB_sparse" not in node.attrs:
-            return members
+            return _telling_attributes(node) | members
         parts = (members.get("data", []), members.get("ir", []), members["jc"])
         return sparse.csc_array(parts, (int(node.attrs["MATLAB_sparse"]), len(members["jc"]) - 1))
     if node.external or node.is_virtual:
@@ -143,7 +150,7 @@ def _from_hdf5(node: Any, budget: Budget) -> Any:
             cell[index] = _from_hdf5(node.file[values[index]], budget)
         return cell.T
     if "MATLAB_class" not in node.attrs:
-        return values
+        return {"features": values} | known if (known := _telling_attributes(node)) else values
     if node.attrs["MATLAB_class"] in (b"char", "char"):
         return np.array(["".join(map(chr, row)) for row in values.T])
     return values.T  # MATLAB stores columns first

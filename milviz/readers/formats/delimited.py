@@ -11,8 +11,10 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from milviz.errors import InputError
+from milviz.readers.formats.header import is_word
 from milviz.readers.formats.tables import table_of
-from milviz.readers.parsed import Part, is_number, listing
+from milviz.readers.parsed import Field, Part, is_number, listing
 
 _SEPARATORS = "\t;|, "
 _SAMPLE_LINES = 60
@@ -22,11 +24,15 @@ OWN_CSV = rb"\xef\xbb\xbfbag,label,[^\n]*+\n(?:[^\n]*(?:\.\d+|e[-+]\d+|,)\r\n)++
 
 def read_table(text: str, separator: str | None = None) -> list[Part]:
     lines = text.split("\n")
+    if all(re.fullmatch(r'"[^",;\t]*+[,;\t](?:[^"]++|"")*+"|', line) for line in lines[:_SAMPLE_LINES]):
+        lines = [line[1:-1].replace('""', '"') for line in lines]  # a spreadsheet took each line for one cell
     separator = separator or _separator(lines)
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
     lines, strays = _records(lines, separator) if '"' in text else (lines, [])
     table = table_of(lines, partial(_split, separator=separator), separator)
+    if lines[-1] and len(last := table.fields[-1]) > 2 and last.cells is not None:
+        _require_whole(last)
     notes = [f"A quote that has no partner was ignored in row {listing(strays)}."] if strays else []
     return [replace(table, notes=(*table.notes, *notes))]
 
@@ -34,7 +40,22 @@ def read_table(text: str, separator: str | None = None) -> list[Part]:
 def read_own_csv(data: bytes) -> list[Part]:
     """What `to_csv` writes: its instances were accepted once, so none of them is taken for padding."""
     table = read_table(data.decode("utf-8-sig").replace("\r\n", "\n"), ",")[0]
-    return [replace(table, stated={"padding": False})]
+    fields = (replace(table.fields[0], declared="text"), *table.fields[1:])
+    return [replace(table, fields=fields, stated={"padding": False})]
+
+
+def _require_whole(column: Field) -> None:
+    """In a file that ends without a line break, "nor" below several "normal" is a cut, not a class."""
+    cell = column.cells[-1].as_py().strip()
+    if not cell or not is_word(cell):
+        return
+    counts = Counter(column.text)
+    longer = [other for other, count in counts.items() if count > 1 and other.startswith(cell)]
+    if counts[cell] == 1 and longer:
+        raise InputError(
+            f"The last row ends in {cell!r} where others have {longer[0]!r}: the file is cut short. "
+            "If it is whole, end it with a line break."
+        )
 
 
 def _separator(lines: list[str]) -> str:
@@ -46,6 +67,8 @@ def _separator(lines: list[str]) -> str:
     ]
     if usual[:-1] and not any(re.search(r"\d +[-+.]?\d", line[:1000]) for line in sample):
         usual = [separator for separator in usual if separator != " "]  # the spaces are inside names
+    if usual == [" "] and len({re.sub(r" \S+\s*$", "", line) for line in sample}) == 1 and len(sample) > 2:
+        return ","  # one column of names such as "Slide 3"
 
     def merit(separator: str) -> tuple[bool, int, int]:
         split = [line.split(separator, 200)[:200] for line in sample if separator in line]

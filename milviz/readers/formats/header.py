@@ -74,13 +74,15 @@ class _Sample:
                 :1
             ]
         header = max(headers, key=_merit_as_header, default=None)
-        if header and len(set(header.cells) - {""}) < min(2, self.width):
+        if header and len(set(header.cells) - {""}) < min(2, self.width) and not self._heads_an_index(header):
             header = None  # a title
         for line in lines[lines.index(header) + 1 if header else 0 :]:
             # A row that is short, or mostly blank, is still a row.
             is_row = is_mostly_numbers(line.cells)
             if header:
-                is_row = not self.numeric or any(map(is_number, line.cells))
+                numbers = sum(map(is_number, line.cells))
+                words = sum(is_word(line.cells[at]) for at in self.numeric if at < len(line.cells))
+                is_row = not self.numeric or numbers > words  # or else it holds units
             if line not in top or (is_row and not line.is_comment):
                 return header, line
         raise NotData("There are no rows of data below the header.")
@@ -91,7 +93,9 @@ class _Sample:
 
     def _is_header(self, line: Line) -> bool:
         below = [other.cells for other in self.full if other.row > line.row]
-        if self._names_a_role(line, below) and not self._has_an_id(line, below):
+        if self._heads_an_index(line) or (
+            self._names_a_role(line, below) and not self._has_an_id(line, below)
+        ):
             return True
         if line.is_comment or (self.width == 1 and not self.numeric):
             return False
@@ -106,6 +110,12 @@ class _Sample:
         rising = len(heads) > 3 and all(a < b for a, b in pairwise(heads))
         words = sum(is_word(line.cells[column]) for column in self.numeric if column < len(line.cells))
         return bool(words) and (2 * words > len(self.numeric) or rising or not any(map(is_number, filled)))
+
+    def _heads_an_index(self, line: Line) -> bool:
+        """R and pandas leave the heading over their row numbers blank."""
+        below = [other.cells[0] for other in self.full if other.row > line.row][:2]
+        is_full = len(line.cells) == self.width > 1 and all(line.cells[1:])
+        return is_full and not line.cells[0] and line is self.lines[0] and below in (["0", "1"], ["1", "2"])
 
     def _names_a_role(self, line: Line, below: list[list[str]]) -> bool:
         """A word such as "case" names a role only if its column does not hold it too."""
@@ -128,8 +138,9 @@ class _Sample:
         )
 
 
-def _merit_as_header(line: Line) -> tuple[int, int]:
-    return len(set(line.cells) - {""}), sum(bool(named_role(cell)[0]) for cell in line.cells)
+def _merit_as_header(line: Line) -> tuple[bool, int, int]:
+    roles = sum(bool(named_role(cell)[0]) for cell in line.cells)
+    return any(map(is_word, line.cells)) and len(set(line.cells)) > 2, len(set(line.cells) - {""}), roles
 
 
 def _spelling(cell: str) -> str:

@@ -15,13 +15,13 @@ from milviz.readers.formats.header import COMMENT, Line, header_and_first_row, i
 from milviz.readers.ledger import Unaccounted
 from milviz.readers.limits import check_limit
 from milviz.readers.names import named_role
-from milviz.readers.parsed import FORMULA, Field, NotData, Part, distinct_names, left_out, listing
+from milviz.readers.parsed import FORMULA, Field, NotData, Part, distinct_names, is_number, left_out, listing
 from milviz.runtime.threads import run_all
 
 # From some records, such as lines of text, to a list of cells for each.
 Split: TypeAlias = Callable[[Sequence[Any]], pa.ListArray]
 
-_SAMPLE_LINES = 60
+_SAMPLE_LINES, _MOST_FOOTNOTES = 60, 5
 _BLOCK_CELLS, _LEAST_BLOCK_ROWS = 200_000, 64
 # A last heading that stands for all the remaining cells of each row.
 _REST = re.compile(r"\[(.+)\]|(.+?) ?(?:\.\.\.|…)|(values|features|labels)", re.IGNORECASE)
@@ -49,6 +49,7 @@ def table_of(records: Sequence[Any], split: Split, separator: str = "") -> Part:
     if (short := body.counts < len(columns)).any():
         raise _ragged(body.rows[short][0], body.counts[short][0], len(columns))
     names = _names(header, columns) if header else [""] * len(columns)
+    has_index = header is not None and not names[0]
     # pandas writes 0, 1, 2… over columns that have no names.
     if header and [name for name in names if name] == [str(n) for n in range(sum(map(bool, names)))]:
         notes.append(f"Row {header.row} only numbers the columns.")
@@ -60,7 +61,7 @@ def table_of(records: Sequence[Any], split: Split, separator: str = "") -> Part:
             cells=column,
             origin=body.rows,
             heading=given,
-            declared="index" if header and index == 0 and not given else "",
+            declared="index" if has_index and index == 0 else "",
         )
         for index, (given, name, column) in enumerate(zip(names, unique, columns, strict=True))
         if given or not _is_empty(column)
@@ -128,6 +129,7 @@ class _Body:
     ) -> None:
         self._width, self._header = width, header
         self.left_out: dict[str, list[int]] = {"a comment": [], "the header again": [], "below the data": []}
+        self._headings = pa.array(filter(is_word, header.cells if header else []), pa.string())
         self._blank: list[int] = []
         self._too_long: list[tuple[int, int]] = []
         end = self._end(records, split, start)
@@ -158,25 +160,37 @@ class _Body:
             raise Unaccounted(f"{counted:,} of {len(records) - start:,} rows were seen")
 
     def _end(self, records: Sequence[Any], split: Split, start: int) -> int:
-        """Where the data ends, above any footnotes: a few words alone in their row."""
+        """Where the data ends, above any footnotes: a phrase alone in its row, or a few cells below a gap."""
         end = len(records)
-        while end > start + 1 and self._width > 2:
-            filled = [cell for cell in split(records[end - 1 : end])[0].as_py() if cell.strip()]
-            if len(set(filled)) > 1 or (filled and not re.search(r"[^\W\d] +\S", filled[0])):
+        tail = (
+            split(records[max(end - _SAMPLE_LINES, start + 1) :]).to_pylist()
+            if 2 < self._width < 1000
+            else []
+        )
+        filled = [{cell.strip() for cell in cells} - {""} for cells in reversed(tail)]
+        count = 0
+        for place, cells in enumerate(filled):
+            is_phrase = len(cells) == 1 and re.search(r"\S +\S", min(cells)) and place == count
+            if not cells or is_phrase:
+                count = place + 1
+            elif len(cells) > 2 or self._width < 5 or place > _MOST_FOOTNOTES or all(map(is_number, cells)):
                 break
-            (self.left_out["below the data"] if filled else self._blank).append(end)
-            end -= 1
-        return end
+        for place, cells in enumerate(filled[:count]):
+            (self.left_out["below the data"] if cells else self._blank).append(end - place)
+        return end - count
 
     def _data_rows(self, rows: pa.ListArray, first_row: int) -> Array:
         offsets, counts = rows.offsets.to_numpy(), rows.value_lengths().to_numpy()
         heads = pc.utf8_trim_whitespace(rows.values.take(offsets[:-1]))
         kept = np.ones(len(rows), bool)
         if self._header:
-            for row in np.flatnonzero(
-                pc.equal(heads, self._header.cells[0] or "\0").to_numpy(False)
-            ).tolist():
-                if [cell.strip() for cell in rows[row].as_py()] == self._header.cells:
+            for row in np.flatnonzero(pc.is_in(heads, self._headings).to_numpy(False)).tolist():
+                cells = [cell.strip() for cell in rows[row].as_py()]
+                if cells != self._header.cells and sorted(cells) == sorted(self._header.cells):
+                    raise InputError(
+                        f"Row {first_row + row} is a second header, with the columns in another order."
+                    )
+                if cells == self._header.cells:
                     self.left_out["the header again"].append(first_row + row)
                     kept[row] = False
         if (counts == self._width).all() and pc.min(pc.binary_length(heads)).as_py():
@@ -213,8 +227,9 @@ def _names(header: Line, columns: list[pa.ChunkedArray]) -> list[str]:
     surplus = len(columns) - len(names)
     if surplus > 0 and (rest := _rest(names[-1])):
         return [*names[:-1], *(f"{rest} {number}" for number in range(1, surplus + 2))]
-    # R writes no heading over its row names, which are 1, 2, 3…
-    if surplus == 1 and columns[0].to_pylist() == [str(row + 1) for row in range(len(columns[0]))]:
+    # R and printed data frames have no heading over their row numbers.
+    numbers = [str(row) for row in range(len(columns[0]) + 1)] if surplus == 1 else []
+    if surplus == 1 and columns[0].to_pylist() in (numbers[1:], numbers[:-1]):
         return ["", *names]
     if surplus > 0 or any(names[len(columns) :]):
         raise InputError(

@@ -14,13 +14,15 @@ from milviz.readers.names import role_in, role_of, stem
 from milviz.readers.parsed import FILE, Field, Part, distinct_names, left_out, listing
 from milviz.readers.questions import Question
 
+JOIN_KEY = "a table is joined on it"
+
 
 def joined_by_name(data: Part, side: Part, match: Match, ledger: Ledger) -> Part:
     key, column = match.key, match.column
     title = listing(ledger.files(side.fields), most=3)
     # The column stays if it has a role that the key lacks, as the patient has beside the file's name.
     stays = key.name == BAG_NUMBER or (role_of(column)[0] == "group" and role_of(key)[0] != "group")
-    used_up = [f for f in side.fields if (f is column and not stays) or f.origin is None]
+    used_up = [f for f in side.fields if (f.name == column.name and not stays) or f.origin is None]
     misfits = [field for field in side.fields if len(field) != len(column) and field not in used_up]
     ledger.give_up(used_up, None)
     if misfits:
@@ -46,9 +48,9 @@ def joined_by_name(data: Part, side: Part, match: Match, ledger: Ledger) -> Part
     if column.name != FILE:
         ledger.notes.append(f"{title} is joined on {column.name!r}, which matches {key.name!r}.")
     joined = ledger.take(fields, match.rows, "", about_bags=not match.is_row_by_row)
-    return _with_fields(
-        _with_bag_key(data, key, f"it matches {column.name!r} in {title}"), side, joined, ledger
-    )
+    if column.name != FILE:
+        data = _with_key(data, key, f"it matches {column.name!r} in {title}")
+    return _with_fields(data, side, joined, ledger)
 
 
 def _with_one_value_each(field: Field, match: Match, ledger: Ledger) -> Field:
@@ -70,23 +72,22 @@ def _with_one_value_each(field: Field, match: Match, ledger: Ledger) -> Field:
     return ledger.take([field], rows, "")[0]
 
 
-def _with_bag_key(data: Part, key: Field, reason: str) -> Part:
-    """What a table of labels refers to is the bag, unless the names say otherwise."""
-    roles = [role_in(data, field) for field in data.fields if not field.about_bags]
-    has_bag = any(role == "bag" and rank <= 1 for role, rank in roles) or any(
-        f.role == "bag" for f in data.fields
-    )
-    is_sized = any(field.sizes is not None for field in data.fields)
-    if has_bag or is_sized or role_of(key)[0] == "group" or (key.about_bags and key.name != FILE):
-        return data
-    if len(key.ids) == len(key) and key.name != FILE:
-        return data
-    bag = replace(key, role="bag", reason=reason)
-    return replace(data, fields=tuple(bag if field is key else field for field in data.fields))
+def _with_key(data: Part, key: Field, reason: str) -> Part:
+    """What a table refers to is the bag, unless the names or the layout say otherwise."""
+    roles = [role_in(data, field) for field in data.fields if not field.about_bags or field.role]
+    has_bag = any(role == "bag" and rank <= 1 for role, rank in roles)
+    has_bag = has_bag or any(field.sizes is not None for field in data.fields)
+    may_be_bag = key.name == FILE or (not key.about_bags and len(key.ids) < len(key))
+    if may_be_bag and not has_bag and role_of(key)[0] != "group":
+        marked = replace(key, role="bag", reason=reason)
+    else:
+        marked = key if role_in(data, key)[0] or key.name == FILE else replace(key, reason=JOIN_KEY)
+    return replace(data, fields=tuple(marked if field is key else field for field in data.fields))
 
 
 def joined_by_position(data: Part, side: Part, ledger: Ledger) -> Part:
-    ledger.notes.append(f"{side.name} is joined by position.")
+    ledger.notes.append(f"{listing(ledger.files(side.fields))} is joined by position.")
+    side = replace(side, fields=tuple(field for field in side.fields if field.origin is not None))
     is_bare = data.headerless and data.files is None and all(f.numbers is not None for f in data.fields)
     has_ids = any(role_in(side, field)[0] == "bag" for field in side.fields)
     if is_bare and (has_ids or not any(map(structure.may_be_ids, data.fields))):

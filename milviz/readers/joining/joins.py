@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from posixpath import dirname
 
+import numpy as np
+
 from milviz.errors import InputError
 from milviz.readers import shapes
 from milviz.readers.joining import keys
@@ -16,8 +18,10 @@ from milviz.readers.joining.keys import Match
 from milviz.readers.joining.stacking import file_fields
 from milviz.readers.ledger import Ledger
 from milviz.readers.names import content_of, role_in, role_of, stem, without_content
+from milviz.readers.numbers import read_numbers
 from milviz.readers.parsed import (
     FILE,
+    Field,
     Part,
     Role,
     cell_count,
@@ -42,7 +46,8 @@ def join(kinds: list[Part], ledger: Ledger) -> Part:
         found = {side: keys.matches(data, side) for side in sides}
         side = min(sides, key=lambda side: _turn(side, found))
         sides.remove(side)
-        way = _way_to_join(data, side, found[side], ledger)
+        side = side if found[side] else _without_series_header(side, data, ledger)
+        way = _way_to_join(data, side, found.get(side, []), ledger)
         if isinstance(way, Match):
             data = joined_by_name(data, side, way, ledger)
         elif way == BY_POSITION:
@@ -54,7 +59,7 @@ def join(kinds: list[Part], ledger: Ledger) -> Part:
     return shapes.arrange(data, ledger) if has_loose_arrays else data
 
 
-def _claim_to_be_the_data(part: Part) -> tuple[bool, int]:
+def _claim_to_be_the_data(part: Part) -> tuple[bool, bool, int]:
     main = shapes.principal(part)
     numeric = [
         field
@@ -66,7 +71,15 @@ def _claim_to_be_the_data(part: Part) -> tuple[bool, int]:
     is_divided = any(field.sizes is not None for field in part.fields) or any(
         not field.is_matrix and len(field.ids) < len(field) for field in ids
     )
-    return bool(numeric), cell_count(numeric) * (_WORTH_OF_BAGS if is_divided else 1)
+    # However many columns it has, a table with a row for each bag describes the bags.
+    names = [field for field in part.fields if part.is_table and role_of(field)[0] == "bag"]
+    lists_bags = bool(names) and all(_names_each_row(field) for field in names) and main is None
+    return bool(numeric), not lists_bags, cell_count(numeric) * (_WORTH_OF_BAGS if is_divided else 1)
+
+
+def _names_each_row(field: Field) -> bool:
+    is_bag_name = field.numbers is None or role_of(field)[1] <= 1
+    return is_bag_name and not field.is_matrix and len(field.ids) >= 0.9 * len(field)
 
 
 def _as_side(side: Part, data: Part, ledger: Ledger) -> Part:
@@ -93,7 +106,7 @@ def _without_lookup_table(data: Part) -> tuple[Part, list[Part]]:
     return data, []
 
 
-def _turn(side: Part, found: Mapping[Part, list[Match]]) -> tuple[bool, bool, bool, str]:
+def _turn(side: Part, found: Mapping[Part, list[Match]]) -> tuple[bool, bool, int, str]:
     """Ids come first, and a table of patients waits for the table that says whose each slide is."""
     names = {match.column.name.casefold() for match in found[side]}
     waits = any(
@@ -103,11 +116,16 @@ def _turn(side: Part, found: Mapping[Part, list[Match]]) -> tuple[bool, bool, bo
     )
     has_ids = any(role_in(side, field)[0] == "bag" for field in side.fields)
     by_group = all(role_of(match.column)[0] == "group" for match in found[side])
-    return not found[side], waits, by_group if found[side] else not has_ids, side.name
+    if not found[side]:
+        return True, False, not has_ids, side.name
+    is_telling = _has_role(side, "label") or (has_ids and not side.is_table)
+    return False, waits, 2 * by_group + (not is_telling), side.name
 
 
 def _way_to_join(data: Part, side: Part, found: list[Match], ledger: Ledger) -> Match | str | None:
     """A match, `BY_POSITION`, or None if the side cannot be joined."""
+    if found and _continues_the_splits(data, side, found[0]):
+        return BY_POSITION
     fits = not found and _fits_by_position(data, side)
     found = keys.by_bag_number(data, side) if fits and not _has_names(data) else found
     # The user may know better than the rules, so matches that are not plausible are on offer too.
@@ -134,13 +152,25 @@ def _way_to_join(data: Part, side: Part, found: list[Match], ledger: Ledger) -> 
     chosen = _chosen(given, side, list(ways))
     if chosen is None:
         if _is_ambiguous(data, side, found, fits):
-            raise Unsettled(question)
+            is_needed = not _has_role(data, "label") or _has_role(side, "label", "group")
+            if is_needed:
+                raise Unsettled(question)
+            return None
         if not found and not (fits and _is_meant_to_fit(data, side)):
             return None
         chosen = next(iter(ways)) if found else BY_POSITION
     if len(ways) > 1 or (side.is_table and found and found[0].column.name != FILE):
         ledger.decisions.append(Decision("Join", question, earlier | {side.name: chosen}))
     return ways[chosen]
+
+
+def _continues_the_splits(data: Part, side: Part, match: Match) -> bool:
+    """y_train and y_test have a value for each bag of X_train and X_test, in the same order of files."""
+    by_files = match.key is data.files and match.column is side.files and not side.is_table
+    is_aligned = by_files and match.found.tolist() == list(range(len(match.column.ids)))
+    return (
+        is_aligned and not match.is_row_by_row and len(match.column) > match.count and _has_role(data, "bag")
+    )
 
 
 def _is_ambiguous(data: Part, side: Part, found: list[Match], fits: bool) -> bool:
@@ -192,16 +222,32 @@ def _fits_by_position(data: Part, side: Part) -> bool:
     main = shapes.principal(data) or data.fields[0]
     if (matrix := shapes.principal(side)) and not side.is_table:
         return len(matrix) == len(main) and data.files is None and _has_ids_or_vectors(data, side)
-    counts = {len(field) for field in data.fields} | {
-        len(f.sizes) for f in data.fields if f.sizes is not None
-    }
-    counts |= {len(key.ids) for key in keys.keys_of(data, side)}
-    counts |= {len(data.fields) if data.headerless else main.width} if data.files is None else set()
+    counts = _fitting_lengths(data, side)
     if side.is_table:
         return len(side.fields[0]) in counts
     # Arrays that are meant as labels or ids go in even if they do not fit, so that the misfit is reported.
     has_role = any(role_of(field, True)[0] in ("bag", "label", "group") for field in side.fields)
     return has_role or any(len(field) in counts or shapes.purpose(field) for field in side.fields)
+
+
+def _fitting_lengths(data: Part, side: Part) -> set[int]:
+    """The numbers of instances and of bags, as far as they are known yet."""
+    counts = {len(field) for field in data.fields} | {len(key.ids) for key in keys.keys_of(data, side)}
+    counts |= {len(field.sizes) for field in data.fields if field.sizes is not None}
+    if data.files is None:  # an instance may be in each column
+        counts.add(len(data.fields) if data.headerless else (shapes.principal(data) or data.fields[0]).width)
+    return counts
+
+
+def _without_series_header(side: Part, data: Part, ledger: Ledger) -> Part:
+    """pandas writes a 0 above a column that has no name, which shows only in there being one row too many."""
+    field, counts = side.fields[0], _fitting_lengths(data, side)
+    if side.fields[1:] or field.cells is None or len(field) in counts or len(field) - 1 not in counts:
+        return side
+    if field.text[0] != "0":
+        return side
+    rest = ledger.take([field], np.arange(1, len(field)), f"The 0 at the top of {side.name} is its heading.")
+    return replace(side, fields=tuple(read_numbers(rest, ledger)))
 
 
 def _has_ids_or_vectors(data: Part, side: Part) -> bool:

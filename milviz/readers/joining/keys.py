@@ -9,7 +9,7 @@ import numpy as np
 from milviz.bags import Array
 from milviz.readers import shapes, structure
 from milviz.readers.joining.spellings import match_names
-from milviz.readers.names import ends_in_id, role_in, role_of
+from milviz.readers.names import ends_in_id, role_in, role_of, without_content
 from milviz.readers.parsed import FILE, Field, Part
 
 BAG_NUMBER = "bag number"
@@ -79,7 +79,7 @@ def all_matches(data: Part, side: Part) -> list[Match]:
     columns = [field for field in side.fields if _may_hold_names(field, side)]
     columns = sorted(columns, key=lambda field: not _is_id(field, side))[:_MOST_COLUMNS_TRIED]
     found = (
-        Match(key, column, *match_names(key.ids.tolist(), column.ids.tolist(), key.name == FILE))
+        _match(key, _within_folders(column, key, side))
         for key in keys_of(data, side)
         for column in columns
         if (key.name == FILE or column.name != FILE) or _is_id(key, data)
@@ -87,15 +87,36 @@ def all_matches(data: Part, side: Part) -> list[Match]:
     return [match for match in found if match.count]
 
 
+def _match(key: Field, column: Field) -> Match:
+    return Match(key, column, *match_names(key.ids.tolist(), column.ids.tolist(), key.name == FILE))
+
+
+def _within_folders(column: Field, key: Field, side: Part) -> Field:
+    """Where train/ and test/ both have an s1, each one's table of labels is about its own folder."""
+    if key.name != FILE or side.files is None or column is side.files or "/" not in key.ids[0]:
+        return column
+    folders = {name.partition("/")[0] for name in key.ids}
+    named = [folders.intersection([name.partition("/")[0], without_content(name)]) for name in side.files.ids]
+    if not all(named) or "/" in column.text[0]:
+        return column
+    prefixes = np.array([min(each) + "/" for each in named], object)[side.files.id_codes]
+    return Field.of_text(column.name, prefixes + column.text, origin=column.origin)
+
+
 def is_doubtful(match: Match, side: Part) -> bool:
-    """A column that only counts the rows fits any numbered bags, so it needs a full match and no rival."""
+    """Numbers fit any numbered bags in part, so they need a full match, and a row counter no rival either."""
     column = match.column
-    if column.numbers is None or not structure.is_counter(np.sort(column.numbers)):
-        return False
     role, rank = role_in(side, column)
+    is_named_bag = role == "bag" and rank <= 1
+    if column.numbers is None:
+        return False
+    if not is_named_bag and match.count < len(match.found) and role_of(match.key)[0] != role:
+        return True
+    if not structure.is_counter(np.sort(column.numbers)):
+        return False
     rivals = [field for field in side.fields if field is not column and names_rows(field, side)]
     rivals = [field for field in rivals if role_in(side, field)[0] != "group" and not _is_row_index(field)]
-    return match.is_partial or (bool(rivals) and not (role == "bag" and rank <= 1))
+    return match.is_partial or (bool(rivals) and not is_named_bag)
 
 
 def keys_of(data: Part, side: Part) -> list[Field]:
@@ -195,7 +216,7 @@ def _on_all_namesakes(data: Part, side: Part) -> Match | None:
     )
     if len(column.ids) < len(column):
         return None
-    match = Match(key, column, *match_names(key.ids.tolist(), column.ids.tolist(), False))
+    match = _match(key, column)
     return match if match.count else None
 
 

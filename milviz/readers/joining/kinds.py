@@ -1,15 +1,17 @@
 """Sort parts into kinds: those that continue one another, as the files of the bags do, are of one kind."""
 
 import posixpath
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from milviz.readers import shapes
+from milviz.readers import shapes, structure
 from milviz.readers.ledger import Ledger
 from milviz.readers.names import content_of, role_of, stem, without_content
 from milviz.readers.parsed import UNNAMED, Field, Part
 
 _MOST_AXES = 4
+_SPLIT = re.compile(r"(?:^|[\W_])(train|test|valid|val|dev)(?:ing|ation)?(?:[\W_]|$)", re.IGNORECASE)
 # Fewer vectors than this beside a matrix are its ids and labels, not bags.
 _FEWEST_VECTOR_FILES = 4
 
@@ -20,13 +22,11 @@ def kinds_of(parts: list[Part], ledger: Ledger) -> list[list[Part]]:
         folder, name = posixpath.split(part.name)
         ending = "" if part.workbook else posixpath.splitext(name)[1].casefold()
         batches[folder, ending, content(part), part.is_table, part.is_anonymous].append(part)
-    upright = [_upright(batch, ledger) for batch in batches.values()]
-    widths = Counter(main.width for batch in upright for part in batch if (main := shapes.principal(part)))
-    has_matrix = bool(widths) or any(len(part.fields) > 1 for part in parts)
+    has_matrix = any(_width(part) > 1 for part in parts)
     kinds: list[list[Part]] = []
     places = {part.name: place for place, part in enumerate(parts)}
-    for batch in upright:
-        for alike in _alike([_as_row(part, widths, ledger) for part in batch]):
+    for batch in batches.values():
+        for alike in _alike(_with_rows(_upright(batch, ledger), ledger)):
             is_loose = has_matrix and len(alike) < _FEWEST_VECTOR_FILES and _is_nameless_vector(alike[0])
             side = _naming_the_others(alike)
             for group in [[part] for part in alike] if is_loose else [[p for p in alike if p is not side]]:
@@ -47,6 +47,29 @@ def content(part: Part) -> str:
     width = _width(part)
     is_row = len(part.fields[0]) == 1
     return said if width <= _MOST_AXES or is_row or stem(part.name).casefold() == said else ""
+
+
+def splits_within(part: Part) -> list[Part]:
+    """X_train, y_train, X_test and y_test in one container are read as if they were two files."""
+    splits = defaultdict(list)
+    for field in part.fields if not part.is_table else ():
+        found = _SPLIT.search(field.name)
+        splits[found[1].casefold() if found else ""].append(replace(field, name=_SPLIT.sub("", field.name)))
+    rest = splits.pop("", [])
+    inner = [
+        replace(part, fields=tuple(fields), name=f"{part.name}/{name}") for name, fields in splits.items()
+    ]
+    if len(inner) < 2 or not all(map(shapes.holds_bags, inner)):
+        return [part]
+    return inner + ([replace(part, fields=tuple(rest))] if rest else [])
+
+
+def as_vector(part: Part) -> Part:
+    """R and pandas save a vector under a heading that says nothing, perhaps beside its row numbers."""
+    values = [f for f in part.fields if f.declared != "index" or not structure.is_counter(f.numbers)]
+    if not part.is_table or len(values) != 1 or not (part.headerless or values[0].name in ("x", "V1", "0")):
+        return part
+    return replace(part, fields=tuple(values), headerless=True)
 
 
 def bags_within(part: Part) -> list[Part]:
@@ -94,9 +117,25 @@ def _upright(batch: list[Part], ledger: Ledger) -> list[Part]:
     ]
 
 
+def _with_rows(batch: list[Part], ledger: Ledger) -> list[Part]:
+    """A vector as long as its neighbours are wide is a bag of one instance, if it is named like them."""
+    mains = {part.name: main for part in batch if (main := shapes.principal(part))}
+    widths = Counter(main.width for main in mains.values())
+    are_numbered = {_has_digit(name) for name in mains}
+    return [
+        part
+        if part.name in mains or _has_digit(part.name) not in are_numbered
+        else _as_row(part, widths, ledger)
+        for part in batch
+    ]
+
+
+def _has_digit(path: str) -> bool:
+    return re.search(r"\d", stem(path)) is not None
+
+
 def _as_row(part: Part, widths: Counter[int], ledger: Ledger) -> Part:
-    """A vector as long as the other files are wide is a bag of one instance."""
-    if part.is_table or shapes.principal(part) or content(part):
+    if part.is_table or content(part):
         return part
     for field in part.fields:
         is_features = field.name == UNNAMED or role_of(field, True)[0] == "feature"
@@ -116,7 +155,7 @@ def _alike(batch: list[Part]) -> list[list[Part]]:
 def _signature(part: Part) -> frozenset[str]:
     if part.is_table and not part.headerless:
         features = [field for field in part.fields if not role_of(field)[0] and field.declared != "index"]
-        return frozenset(field.name.casefold() for field in features or part.fields)
+        return frozenset(field.name.casefold() for field in (features if features[2:] else part.fields))
     if said := content(part):
         return frozenset([f"/{said} {_width(part) if part.is_table else ''}"])
     if part.is_table:
@@ -135,12 +174,18 @@ def _continues(kind: list[Part], others: list[Part]) -> bool:
     ours, theirs = _signature(kind[0]), _signature(others[0])
     if 2 * len(ours & theirs) <= len(ours | theirs):
         return False
+    if kind[0].is_table and _has_bag_ids(kind[0]) != _has_bag_ids(others[0]):
+        return False
     if len(others) == 1:
         return True
     sizes = {_bag_name(part): _rows(part) for part in kind}
     pairs = [(sizes[_bag_name(part)], _rows(part)) for part in others if _bag_name(part) in sizes]
     is_parallel = 2 * len(pairs) > len(others) and all(a == b for a, b in pairs) and len(set(pairs)) > 1
     return not is_parallel
+
+
+def _has_bag_ids(table: Part) -> bool:
+    return any(role_of(field)[0] == "bag" for field in table.fields)
 
 
 def _bag_name(part: Part) -> str:

@@ -14,7 +14,7 @@ from milviz.errors import InputError
 from milviz.readers import shapes
 from milviz.readers.joining.kinds import content
 from milviz.readers.ledger import Ledger
-from milviz.readers.names import stem
+from milviz.readers.names import role_of, stem
 from milviz.readers.numbers import read_numbers
 from milviz.readers.parsed import (
     FILE,
@@ -50,7 +50,7 @@ def named(part: Part, ledger: Ledger, is_alone: bool) -> Part:
 def stack(parts: list[Part], ledger: Ledger) -> Part:
     if len(parts) == 1:
         return parts[0]
-    has_bags = not parts[0].is_table and shapes.holds_bags(parts[0])
+    has_bags = shapes.holds_bags(parts[0])
     if has_bags and all(_is_one_bag(part) for part in parts):
         has_bags, parts = False, [_without_sizes(part) for part in parts]
     parts = [shapes.arrange(part, ledger) if has_bags else part for part in parts]
@@ -116,7 +116,10 @@ def _stacked(
     absent = ~given.repeat(sizes)
     if (lengths == sizes)[given].all() and not whole.is_matrix:
         within = np.arange(sizes.sum()) - (np.cumsum(sizes) - sizes).repeat(sizes)
-        return ledger.take([whole], np.where(absent, -1, starts + within))[0]
+        filled = ledger.take([whole], np.where(absent, -1, starts + within))[0]
+        if whole.cells is None or whole.numbers is None or role_of(whole)[0] or whole.declared == "index":
+            return filled
+        return replace(filled, role="feature", fault=f"{listing(np.array(files)[~given])} has no such column")
     if (lengths[given] == 1).all() and not whole.is_matrix:
         return ledger.take([whole], np.where(absent, -1, starts), about_bags=True)[0]
     if has_bags and whole.sizes is None and not whole.is_matrix:

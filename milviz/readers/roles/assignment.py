@@ -10,6 +10,7 @@ from milviz.errors import InputError
 from milviz.readers.choices import KEYWORDS
 from milviz.readers.ledger import Ledger
 from milviz.readers.names import role_in
+from milviz.readers.numbers import read_numbers
 from milviz.readers.parsed import Field, Part, Role, listing
 from milviz.readers.questions import Question, Unsettled
 
@@ -37,7 +38,9 @@ class Assignment:
     def take_rows(self, rows: Array, note: str) -> None:
         count = len(self.owners)
         old = [field for field in self.fields if len(field) == count]
-        new = dict(zip(old, self.ledger.take(old, rows, note), strict=True))
+        # The rows that go may have held a column's only text.
+        taken = read_numbers(self.ledger.take(old, rows, note), self.ledger)
+        new = dict(zip(old, taken, strict=True))
         self.fields = [new.get(field, field) for field in self.fields]
 
     def having(self, role: Role) -> list[Field]:
@@ -82,6 +85,5 @@ class Assignment:
         text = f"{field.name!r} cannot be used: {why}."
         if self.roles.get(field.name, ("", ""))[1] == CHOSEN:
             return InputError(text)
-        return Unsettled(
-            Question(f"{text} Correct it, or leave it out.", "ignore", {}, self.ledger.ignoring(field))
-        )
+        question = Question(f"{text} Correct it, or leave it out.", "ignore", {}, self.ledger.ignoring(field))
+        return Unsettled(question)

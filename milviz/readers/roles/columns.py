@@ -6,14 +6,16 @@ from scipy import sparse
 from milviz.errors import InputError
 from milviz.readers import shapes, structure
 from milviz.readers.choices import KEYWORDS, as_list
+from milviz.readers.joining.attaching import JOIN_KEY
 from milviz.readers.names import ends_in_id, is_numbered
 from milviz.readers.numbers import stray_text
-from milviz.readers.parsed import FILE, FOLDER, Field, listing
+from milviz.readers.parsed import FILE, FOLDER, Field, Part, listing
 from milviz.readers.questions import Unsettled
 from milviz.readers.roles.assignment import CHOSEN, NAMED, Assignment
 from milviz.readers.roles.bags import fill_groups, find_bags, find_instances
 
 TEXT = "text, not numbers"
+_FEWEST_GROUPS = 4
 _ROW_NAMES = "it names or numbers the rows"
 _OUTRANKED = "it looks like a label or an id, and another was taken"
 _NO_QUANTITY = {
@@ -32,6 +34,7 @@ def settle(data: Assignment) -> None:
     fill_groups(data)
     data.take_best("instance label", data.named("instance label"))
     _find_label(data)
+    _find_unnamed_group(data)
     _find_features(data)
 
 
@@ -129,8 +132,25 @@ def _guess_label(data: Assignment) -> None:
             data.passed_over.update(field.name for field in found)
     elif is_sure:
         data.give(found, "label", "it is the same throughout each bag")
-    elif options := found or [field for field in expected if structure.is_yes_or_no(field)]:
-        raise data.ask("label", options)
+    else:
+        options = found or [field for field in expected if structure.is_yes_or_no(field)]
+        groups = data.having("group") if data.is_open("group") else []
+        if options := options or [field for field in groups if _is_two_classes(field)]:
+            raise data.ask("label", options)
+
+
+def _find_unnamed_group(data: Assignment) -> None:
+    """An id that several bags share, and that settles their label, is a patient under another name."""
+    if data.having("group") or not data.is_open("group") or not (labels := data.having("label")):
+        return
+    fewest = _FEWEST_GROUPS if not labels[0].is_discrete else max(_FEWEST_GROUPS, len(labels[0].ids) + 1)
+    for field in data.free:
+        is_id = field.reason == JOIN_KEY or _holds_ids(field)
+        if not is_id or len(field) != len(data.owners) or not structure.follows(field, data.owners):
+            continue
+        if fewest <= len(field.ids) < len(data.ids) and structure.follows(labels[0], field.id_codes):
+            data.give([field], "group", "it is an id that bags with one label share")
+            return
 
 
 def _find_features(data: Assignment) -> None:
@@ -158,7 +178,7 @@ def _find_features(data: Assignment) -> None:
 def _why_no_feature(data: Assignment, field: Field, leading: bool) -> str:
     role = data.rank(field)[0]
     if field.fault:
-        return field.fault
+        return "" if field.role == "feature" and not field.about_bags else field.fault
     if data.choices.features is not None or not data.parsed.is_table:
         return "not among the features"
     if field.name in data.passed_over:
@@ -171,6 +191,8 @@ def _why_no_feature(data: Assignment, field: Field, leading: bool) -> str:
         return _ROW_NAMES
     if role is None and _holds_ids(field):
         return "its name says that it holds ids"
+    if _is_leftover(field, data.parsed, leading):
+        return "it has no name of its own, and is an index or nearly empty"
     if field.numbers is None:
         is_name = leading and data.parsed.headerless and len(field.ids) == len(field)
         return "" if field.strays is not None else _ROW_NAMES if is_name else TEXT
@@ -185,9 +207,23 @@ def _why_no_feature(data: Assignment, field: Field, leading: bool) -> str:
     return ""
 
 
+def _is_two_classes(field: Field) -> bool:
+    """A column named "group" may hold tumor and normal rather than patients."""
+    return field.numbers is None and structure.is_yes_or_no(field)
+
+
 def _is_a_flag(field: Field) -> bool:
     """Two values have no order to get wrong, so such a nominal can be a feature."""
     return field.numbers is not None and structure.distinct(field.value_codes) <= 2
+
+
+def _is_leftover(field: Field, table: Part, leading: bool) -> bool:
+    """What pandas and R make of an index that was saved, and stray cells beside a table."""
+    if table.headerless or field.cells is None or field.numbers is None:
+        return False
+    if not field.heading and field.name.startswith("column "):
+        return field.is_discrete or np.isnan(field.numbers).mean() > 0.5
+    return leading and field.name in ("X", "X.1") and field.is_discrete and len(field.ids) == len(field)
 
 
 def _holds_ids(field: Field) -> bool:
