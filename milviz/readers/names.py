@@ -75,6 +75,10 @@ def role_in(part: Part, field: Field) -> tuple[Role | None, int]:
     return role_of(field, endings=not part.is_table)
 
 
+def has_role(part: Part, *roles: Role) -> bool:
+    return any(role_in(part, field)[0] in roles for field in part.fields)
+
+
 def ends_in_id(name: str) -> bool:
     """Whether a name is like "specimen_id", "ScannerID" or "ObjectNumber"."""
     return not name.startswith(FEATURE_PREFIX) and _ID_ENDING.search(name) is not None

@@ -35,6 +35,9 @@ def prepare(opened: Opened, ledger: Ledger) -> list[Part]:
 def _wanted(opened: Opened, ledger: Ledger) -> list[Part]:
     """The parts to be read. What is no data is left out; a file that is broken waits for the user's word."""
     skip = as_list(ledger.choices.skip)
+    every = [*opened.names, *opened.not_data]
+    if unknown := [given for given in skip if not any(is_skipped(name, [given]) for name in every)]:
+        raise InputError(f"skip={unknown[0]!r} is none of the files: {listing(every)}.")
     if faults := [name for name in opened.faults if not is_skipped(name, skip)]:
         text = f"{faults[0]}: {opened.faults[faults[0]]}"
         if faults[1:]:

@@ -162,7 +162,7 @@ class Opener:
         readings = _readings(data, self._encoding)
         encoding, text = next(iter(readings.items()))
         if "\0" in text:
-            raise NotData("It is no data file of a known kind, or text in an unusual encoding.")
+            raise NotData("It is no data file of a known kind; as text, it is damaged by NUL bytes.")
         text = text.replace("\ufeff", "").removesuffix("\x1a")  # files pasted together each bring their mark
         text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         entry = format_of(text)

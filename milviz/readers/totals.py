@@ -76,7 +76,7 @@ class _Table:
             if (best := min(self._chances(tail, body, anchors))) < _DOUBTFUL:
                 chances = self._chances(tail, body, _STATISTICS + _COMPANIONS)
                 if max(chances) < 0.1:
-                    return dict.fromkeys(tail, best)
+                    return dict.fromkeys(tail, 0.0 if any(map(self._is_captioned, tail)) else best)
         if count and self._is_captioned(rows[-1]):
             return {rows[-1]: 0.0}
         if self.text and self._stands_apart(rows[0]):

@@ -352,6 +352,11 @@ def test_a_broken_file_among_many_waits_to_be_left_out():
     assert_holds_the_dataset(read(files, skip="cut.npy"))
 
 
+@pytest.mark.parametrize("keyword", ["join", "skip"])
+def test_a_mistyped_name_is_refused(keyword):
+    assert f"{keyword}='slyde'" in refusal(LAYOUTS[".npy per bag"], **{keyword: "slyde"})
+
+
 def test_a_column_that_gets_lost_is_noticed(monkeypatch):
     add = attaching._with_fields
     monkeypatch.setattr(

@@ -1,18 +1,15 @@
 """Carry out a join that has been chosen: add a side's fields to the data."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
-from milviz.bags import Array
 from milviz.readers import shapes, structure
 from milviz.readers.joining.keys import BAG_NUMBER, Match
 from milviz.readers.joining.stacking import concatenated
 from milviz.readers.ledger import Ledger
 from milviz.readers.names import role_in, role_of, stem
 from milviz.readers.parsed import FILE, Field, Part, distinct_names, left_out, listing
-from milviz.readers.questions import Question
 
 JOIN_KEY = "a table is joined on it"
 
@@ -128,25 +125,3 @@ def _merged(known: Field, other: Field, ledger: Ledger) -> Field | None:
     if ((ours != theirs) & (ours >= 0) & (theirs >= 0)).any():
         return None
     return ledger.take([both], np.arange(len(known)) + len(known) * (ours < 0), "")[0]
-
-
-def bag_positions(ids: Array, bag: Field, field: Field, ledger: Ledger) -> Array:
-    """Where each bag stands in an array that has a value for each bag, but no names."""
-    is_numeric = bag.numbers is not None and bag.name != FILE
-    numbered = [[part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", n)] for n in ids]
-    orders = {
-        "sorted": np.argsort(
-            bag.numbers[np.unique(bag.id_codes, return_index=True)[1]] if is_numeric else ids
-        ),
-        "appearance": np.arange(len(ids)),
-        "numbered": np.array(sorted(range(len(ids)), key=numbered.__getitem__)),
-    }
-    options: dict[str, str] = {}
-    for name, order in orders.items():
-        if not any((order == orders[other]).all() for other in options.values()):
-            options[f"{name.capitalize()}: {listing(ids[order], most=5)}"] = name
-    chosen = "sorted"
-    if len(options) > 1:
-        text = f"{field.name!r} has a value for each bag but no names, and the bags can be in several orders."
-        chosen = ledger.decide("Order of the bags", Question(text, "bag_order", options))
-    return np.argsort(orders[chosen])

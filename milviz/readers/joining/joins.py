@@ -8,26 +8,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from posixpath import dirname
 
-import numpy as np
-
 from milviz.errors import InputError
 from milviz.readers import shapes
-from milviz.readers.joining import keys
+from milviz.readers.joining import keys, positions
 from milviz.readers.joining.attaching import joined_by_name, joined_by_position
 from milviz.readers.joining.keys import Match
 from milviz.readers.joining.stacking import file_fields
 from milviz.readers.ledger import Ledger
-from milviz.readers.names import content_of, role_in, role_of, stem, without_content
-from milviz.readers.numbers import read_numbers
-from milviz.readers.parsed import (
-    FILE,
-    Field,
-    Part,
-    Role,
-    cell_count,
-    left_out,
-    listing,
-)
+from milviz.readers.names import content_of, has_role, role_in, role_of, stem, without_content
+from milviz.readers.parsed import FILE, Field, Part, cell_count, left_out, listing
 from milviz.readers.questions import Decision, Question, Unsettled
 
 BY_POSITION = "by position"
@@ -41,12 +30,13 @@ def join(kinds: list[Part], ledger: Ledger) -> Part:
     if not data.is_table and (shapes.holds_bags(data) or not sides):
         data, inner = _without_lookup_table(shapes.arrange(data, ledger))
         sides += inner
+    _require_known(ledger.choices.join, sides)
     has_loose_arrays, unjoined = False, []
     while sides:
         found = {side: keys.matches(data, side) for side in sides}
         side = min(sides, key=lambda side: _turn(side, found))
         sides.remove(side)
-        side = side if found[side] else _without_series_header(side, data, ledger)
+        side = side if found[side] else positions.without_series_header(side, data, ledger)
         way = _way_to_join(data, side, found.get(side, []), ledger)
         if isinstance(way, Match):
             data = joined_by_name(data, side, way, ledger)
@@ -57,6 +47,13 @@ def join(kinds: list[Part], ledger: Ledger) -> Part:
     for side in unjoined:
         _leave_out(side, data, ledger)
     return shapes.arrange(data, ledger) if has_loose_arrays else data
+
+
+def _require_known(choice: str | Mapping[str, str] | None, sides: list[Part]) -> None:
+    names = [field.name for side in sides for field in side.fields]
+    known = [name.casefold() for name in (*names, BY_POSITION)]
+    if isinstance(choice, str) and choice.partition(" = ")[0].casefold() not in known:
+        raise InputError(f"join={choice!r} is no column of a table that can be joined: {listing(names)}.")
 
 
 def _claim_to_be_the_data(part: Part) -> tuple[bool, bool, int]:
@@ -118,17 +115,37 @@ def _turn(side: Part, found: Mapping[Part, list[Match]]) -> tuple[bool, bool, in
     by_group = all(role_of(match.column)[0] == "group" for match in found[side])
     if not found[side]:
         return True, False, not has_ids, side.name
-    is_telling = _has_role(side, "label") or (has_ids and not side.is_table)
+    is_telling = has_role(side, "label") or (has_ids and not side.is_table)
     return False, waits, 2 * by_group + (not is_telling), side.name
 
 
 def _way_to_join(data: Part, side: Part, found: list[Match], ledger: Ledger) -> Match | str | None:
-    """A match, `BY_POSITION`, or None if the side cannot be joined."""
-    if found and _continues_the_splits(data, side, found[0]):
+    """A match, `BY_POSITION`, or None if the side is not to be joined."""
+    if found and positions.continues_the_splits(data, side, found[0]):
         return BY_POSITION
-    fits = not found and _fits_by_position(data, side)
-    found = keys.by_bag_number(data, side) if fits and not _has_names(data) else found
-    # The user may know better than the rules, so matches that are not plausible are on offer too.
+    fits = not found and positions.fits(data, side)
+    if fits and not keys.has_names(data):
+        found = keys.by_bag_number(data, side)
+    ways = _ways(data, side, found) | ({BY_POSITION: BY_POSITION} if fits else {})
+    question = _question(side, ways, ledger)
+    chosen = _chosen(ledger.choices.join, side, list(ways))
+    if chosen is None and _is_ambiguous(data, side, found, fits):
+        if has_role(side, "label", "group") or not has_role(data, "label"):
+            raise Unsettled(question)
+    elif chosen is None and found:
+        chosen = next(iter(ways))
+    elif chosen is None and fits and positions.is_meant_to_fit(data, side):
+        chosen = BY_POSITION
+    if chosen is None:
+        return None
+    if len(ways) > 1 or (side.is_table and found and found[0].column.name != FILE):
+        value = dict(zip(ways, question.options.values(), strict=True))[chosen]
+        ledger.decisions.append(Decision("Join", question, value))
+    return ways[chosen]
+
+
+def _ways(data: Part, side: Part, found: list[Match]) -> dict[str, Match | str]:
+    """Each match under its name for `join=`. The user may know better, so implausible ones follow."""
     others = [
         match
         for match in keys.all_matches(data, side)
@@ -138,8 +155,10 @@ def _way_to_join(data: Part, side: Part, found: list[Match], ledger: Ledger) -> 
     for match in found + others:
         name = match.column.name
         ways[f"{name} = {match.key.name}" if name in ways else name] = match
-    if fits:
-        ways[BY_POSITION] = BY_POSITION
+    return ways
+
+
+def _question(side: Part, ways: dict[str, Match | str], ledger: Ledger) -> Question:
     given = ledger.choices.join
     earlier = dict(given) if isinstance(given, Mapping) else {}
     options = {f"{side.name} {_caption(way)}": earlier | {side.name: name} for name, way in ways.items()}
@@ -148,40 +167,14 @@ def _way_to_join(data: Part, side: Part, found: list[Match], ledger: Ledger) -> 
     if len(ways) == 1:
         text = f"It is not certain that {side.name} is to be joined to the data {how}."
     skipping = {caption: {"skip": names} for caption, names in _skipping(side, ledger).items()}
-    question = Question(text, "join", options, skipping)
-    chosen = _chosen(given, side, list(ways))
-    if chosen is None:
-        if _is_ambiguous(data, side, found, fits):
-            is_needed = not _has_role(data, "label") or _has_role(side, "label", "group")
-            if is_needed:
-                raise Unsettled(question)
-            return None
-        if not found and not (fits and _is_meant_to_fit(data, side)):
-            return None
-        chosen = next(iter(ways)) if found else BY_POSITION
-    if len(ways) > 1 or (side.is_table and found and found[0].column.name != FILE):
-        ledger.decisions.append(Decision("Join", question, earlier | {side.name: chosen}))
-    return ways[chosen]
-
-
-def _continues_the_splits(data: Part, side: Part, match: Match) -> bool:
-    """y_train and y_test have a value for each bag of X_train and X_test, in the same order of files."""
-    by_files = match.key is data.files and match.column is side.files and not side.is_table
-    is_aligned = by_files and match.found.tolist() == list(range(len(match.column.ids)))
-    return (
-        is_aligned and not match.is_row_by_row and len(match.column) > match.count and _has_role(data, "bag")
-    )
+    return Question(text, "join", options, skipping)
 
 
 def _is_ambiguous(data: Part, side: Part, found: list[Match], fits: bool) -> bool:
     if found:
         return fits or len(found) > 1 or keys.is_doubtful(found[0], side)
     # Names on both sides that do not match speak against a join by position.
-    return fits and _has_names(data) and _has_names(side) and _has_role(side, "label")
-
-
-def _has_names(part: Part) -> bool:
-    return part.files is not None or any(keys.names_rows(field, part) for field in part.fields)
+    return fits and keys.has_names(data) and keys.has_names(side) and has_role(side, "label")
 
 
 def _caption(way: Match | str) -> str:
@@ -204,70 +197,19 @@ def _skipping(side: Part, ledger: Ledger) -> dict[str, list[str]]:
     return ledger.skipping(names if side.name in names else [side.name])
 
 
-def _has_role(part: Part, *roles: Role) -> bool:
-    return any(role_in(part, field)[0] in roles for field in part.fields)
-
-
-def _is_meant_to_fit(data: Part, side: Part) -> bool:
-    """A log may have as many rows as there are bags, so a table needs more than its length."""
-    if not _has_names(data):
-        return True
-    is_telling = not side.is_table or len(side.fields) == 1 or _has_role(side, "label", "group", "position")
-    return is_telling and not (_has_role(side, "bag") and _has_names(side))
-
-
-def _fits_by_position(data: Part, side: Part) -> bool:
-    if side.files is not None:
-        return False
-    main = shapes.principal(data) or data.fields[0]
-    if (matrix := shapes.principal(side)) and not side.is_table:
-        return len(matrix) == len(main) and data.files is None and _has_ids_or_vectors(data, side)
-    counts = _fitting_lengths(data, side)
-    if side.is_table:
-        return len(side.fields[0]) in counts
-    # Arrays that are meant as labels or ids go in even if they do not fit, so that the misfit is reported.
-    has_role = any(role_of(field, True)[0] in ("bag", "label", "group") for field in side.fields)
-    return has_role or any(len(field) in counts or shapes.purpose(field) for field in side.fields)
-
-
-def _fitting_lengths(data: Part, side: Part) -> set[int]:
-    """The numbers of instances and of bags, as far as they are known yet."""
-    counts = {len(field) for field in data.fields} | {len(key.ids) for key in keys.keys_of(data, side)}
-    counts |= {len(field.sizes) for field in data.fields if field.sizes is not None}
-    if data.files is None:  # an instance may be in each column
-        counts.add(len(data.fields) if data.headerless else (shapes.principal(data) or data.fields[0]).width)
-    return counts
-
-
-def _without_series_header(side: Part, data: Part, ledger: Ledger) -> Part:
-    """pandas writes a 0 above a column that has no name, which shows only in there being one row too many."""
-    field, counts = side.fields[0], _fitting_lengths(data, side)
-    if side.fields[1:] or field.cells is None or len(field) in counts or len(field) - 1 not in counts:
-        return side
-    if field.text[0] != "0":
-        return side
-    rest = ledger.take([field], np.arange(1, len(field)), f"The 0 at the top of {side.name} is its heading.")
-    return replace(side, fields=tuple(read_numbers(rest, ledger)))
-
-
-def _has_ids_or_vectors(data: Part, side: Part) -> bool:
-    """Two bare matrices of one height are more likely two bags than two views of the same instances."""
-    return len(data.fields) + len(side.fields) > 2 or role_of(side.fields[0], True)[0] is not None
-
-
 def _leave_out(side: Part, data: Part, ledger: Ledger) -> None:
     """A side that fits nowhere is a question if it seems to hold bags, or the only labels."""
     files = ledger.files(side.fields)
     text = _as_other_bags(side, data, files, ledger)
-    has_labels = _has_role(side, "label") or content_of(side.name) == "labels"
-    if not text and (has_labels or _has_names(side)) and not _has_role(data, "label"):
+    has_labels = has_role(side, "label") or content_of(side.name) == "labels"
+    if not text and (has_labels or keys.has_names(side)) and not has_role(data, "label"):
         column = next((field for field in side.fields if keys.names_rows(field, side)), side.fields[0])
         text = f"No column of {listing(files)} names the bags: it has {listing(column.preview(3))}"
         named = keys.keys_of(data, side)
         text += f", where the data has {listing(named[0].ids[:3])}." if named else "."
     if text:
         raise Unsettled(Question(f"{text} Correct it, or leave it out.", "skip", _skipping(side, ledger)))
-    ledger.give_up(side.fields, left_out(listing(files), "it matches no bag, by name or by position"))
+    ledger.give_up(side.fields, left_out(listing(files), "there is no one way to join it to the bags"))
 
 
 def _as_other_bags(side: Part, data: Part, files: list[str], ledger: Ledger) -> str:

@@ -144,6 +144,10 @@ def names_rows(field: Field, part: Part) -> bool:
     return _is_id(field, part) or (field.numbers is None and len(field.ids) == len(field) > 2)
 
 
+def has_names(part: Part) -> bool:
+    return part.files is not None or any(names_rows(field, part) for field in part.fields)
+
+
 def _has_longer_key(key: Field, keys: Sequence[Field], side: Part) -> bool:
     is_finer = any(len(other) == len(key) and len(other.ids) < len(other) for other in keys)
     return is_finer and not key.about_bags and len(side.fields[0]) < len(key) and role_of(key) != ("bag", 1)

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from milviz.errors import InputError
 from milviz.readers import shapes, structure
-from milviz.readers.joining.attaching import bag_positions
+from milviz.readers.joining.positions import bag_positions
 from milviz.readers.limits import check_limit
 from milviz.readers.names import is_numbered
 from milviz.readers.parsed import FILE, Field, distinct_names, left_out, listing
