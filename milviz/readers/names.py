@@ -34,7 +34,7 @@ _ANY_PATTERN = re.compile(
     "|".join(f"(?P<n{n}>{_PATTERNS[role][rank]})" for n, (role, rank) in enumerate(_RANKS))
 )
 _ID_ENDING = re.compile(
-    r"[\W_](?i:u{0,2}ids?|idx)$|[a-z](ID|Id)s?$|^(?i:level_\d|unnamed.*|(object|cell)_?number)$"
+    r"[\W_](?i:u{0,2}ids?|idx)$|[a-z](ID|Id)s?$|^(?i:level_\d|unnamed[:_ ]*[\d.]+|(object|cell)_?number)$"
 )
 
 # What a file's path says that it holds, as in coords/s1.npy or s1_coords.npy. Stricter than the names of
@@ -82,6 +82,10 @@ def has_role(part: Part, *roles: Role) -> bool:
 def ends_in_id(name: str) -> bool:
     """Whether a name is like "specimen_id", "ScannerID" or "ObjectNumber"."""
     return not name.startswith(FEATURE_PREFIX) and _ID_ENDING.search(name) is not None
+
+
+def suggests_a_subject(name: str) -> bool:
+    return re.search("barcode|mrn|patient|subject|donor|animal|mouse", name, re.IGNORECASE) is not None
 
 
 def stem(path: str) -> str:

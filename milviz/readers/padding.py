@@ -34,8 +34,8 @@ def drop_padding(assignment: Assignment) -> None:
     if not padding.any():
         return
     text = (
-        f"Every bag has {sizes[0]:,} rows, and {padding.sum():,} rows at the bags' ends hold nothing but "
-        f"{value:g}. They may be padding."
+        f"Every bag has {sizes[0]:,} rows, and rows of nothing but {value:g} stand at the bags' ends "
+        f"({padding.sum():,} in all). They may be padding."
     )
     options = {"Leave the padding out": True, "Keep every row as an instance": False}
     sure = True if stated or np.isnan(value) else None
@@ -60,7 +60,7 @@ def _filler(features: list[Field], owners: Array, places: Array, size: int) -> t
     is_flat = (values == values[:, :1]).all(axis=1) | np.isnan(values).all(axis=1)
     for distance in (size - 1 - places, places):
         found = values[is_flat & (distance == 0), 0]
-        usual = found[np.isnan(found) | np.isin(found, (0, -1)) | (found <= -99)]
+        usual = found[np.isnan(found) | np.isin(found, (0, -1, 999, 9999, 99999)) | (found <= -99)]
         if not len(usual):
             continue
         flagged = is_flat & (np.isnan(values[:, 0]) if np.isnan(usual[0]) else values[:, 0] == usual[0])
@@ -68,9 +68,19 @@ def _filler(features: list[Field], owners: Array, places: Array, size: int) -> t
         at_the_end = flagged & (distance < np.bincount(owners, flagged)[owners])
         # Filler among the instances is ordinary data, as in sparse counts; so is a bag of nothing else.
         has_mixed_bags = (np.bincount(owners, flagged) % size).any()
-        if (at_the_end == flagged).all() and has_mixed_bags:
+        if (
+            (at_the_end == flagged).all()
+            and has_mixed_bags
+            and not _is_chance(values, flagged, usual[0], size)
+        ):
             return flagged, float(usual[0])
     return none, 0.0
+
+
+def _is_chance(values: Array, flagged: Array, value: float, size: int) -> bool:
+    """Sparse counts have a few rows of zeros, and those few may well stand at the ends of bags."""
+    expected = len(values) * (values[~flagged] == value).mean(axis=0).prod()
+    return bool(expected > 0.05 * flagged.sum() and (1 / size) ** flagged.sum() > 1e-4)
 
 
 def _is_flat_throughout(features: list[Field], rows: Array, value: float) -> Array:

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
 from milviz.errors import InputError
 from milviz.readers.choices import as_list
 from milviz.readers.joining.kinds import as_vector, bags_within, kinds_of, splits_within
 from milviz.readers.joining.stacking import named, stack
 from milviz.readers.ledger import Ledger
-from milviz.readers.names import role_of
+from milviz.readers.names import has_role, role_of
 from milviz.readers.numbers import read_numbers
 from milviz.readers.parsed import LeftOut, Part, cell_count, left_out, listing
 from milviz.readers.questions import Question, Unsettled
@@ -88,7 +90,7 @@ def _retells(sheet: Part, fullest: Part) -> bool:
     same_bags = any(
         2 * len(ids.intersection(f.ids)) > len(ids) for f in sheet.fields if f.name == roles["bag"].name
     )
-    return is_alike and same_bags
+    return is_alike and (same_bags or (bool(ours & theirs) and not has_role(sheet, "bag")))
 
 
 def _gather_notes(parts: list[Part], ledger: Ledger) -> None:
@@ -100,6 +102,14 @@ def _gather_notes(parts: list[Part], ledger: Ledger) -> None:
         ledger.notes.append(type(note)(f"{listing(names, most=3)}: {note}") if parts[1:] else note)
 
 
+def _start_alike(tables: list[Part]) -> bool:
+    """A header of numbers, such as wavelengths, shows only in being the first row of every file."""
+    if len(tables) < 3 or not all(part.headerless and len(part.fields[0]) > 1 for part in tables):
+        return False
+    first_rows = {tuple(field.preview(1) for field in part.fields) for part in tables}
+    return len(first_rows) == 1 and len(set(first_rows.pop())) == len(tables[0].fields) > 1
+
+
 def _with_numbers(parts: list[Part], ledger: Ledger) -> list[Part]:
     """Files with the same columns were written alike, so they share one decimal mark."""
     alike = defaultdict(list)
@@ -108,8 +118,13 @@ def _with_numbers(parts: list[Part], ledger: Ledger) -> list[Part]:
     read = {}
     for (separator, *_), tables in alike.items():
         fields = iter(read_numbers([field for part in tables for field in part.fields], ledger, separator))
+        has_header = _start_alike(tables)
         for part in tables:
             own = [next(fields) for _ in part.fields]
+            if has_header:
+                own = ledger.take(
+                    own, np.arange(1, len(own[0])), "The files' common first row is their header."
+                )
             if part.may_have_totals and (shorter := without_totals(own, ledger, bool(part.stated))):
                 own = read_numbers(shorter, ledger, separator)  # a caption may have been a column's only text
             read[part] = replace(part, fields=tuple(own))

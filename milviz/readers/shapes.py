@@ -29,7 +29,11 @@ def principal(part: Part) -> Field | None:
         and role_of(field, True)[0] in (None, "feature", "bag", "ignored")
         and not purpose(field)
     ]
-    return max(usable, key=lambda f: (role_of(f, True)[0] == "feature", len(f) > 1, f.width), default=None)
+    return max(
+        usable,
+        key=lambda f: (role_of(f, True)[0] == "feature", f.sizes is not None, len(f) > 1, f.width),
+        default=None,
+    )
 
 
 def holds_bags(part: Part) -> bool:
@@ -107,6 +111,8 @@ def _arranged(field: Field, main: Field, part: Part, lengths: set[int], ledger: 
     if field.is_matrix and field is not main and field.sizes is None and not sparse.issparse(field.numbers):
         is_padded = main.sizes is not None and not np.ptp(main.sizes)
         if is_padded and field.numbers.shape == (len(np.asarray(main.sizes)), np.asarray(main.sizes)[0]):
+            if role is None and _marks_first_rows(field.numbers):
+                return [replace(flattened(field, ledger), role="ignored", reason=MASK)]
             is_one_hot = role == "label" and _is_one_hot(field.numbers)
             field = field if is_one_hot else flattened(field, ledger)  # a value for each place in each bag
     if why := purpose(field):
@@ -138,6 +144,12 @@ def _has_bags_last(main: Field, part: Part) -> bool:
     if main.sizes is None or main.reason or np.ptp(main.sizes):
         return False
     return counts == {main.width} and main.width not in (len(main.sizes), len(main))
+
+
+def _marks_first_rows(values: Array) -> bool:
+    """Whether each row is true up to some place and false from there, as a mask is under any name."""
+    is_binary = np.isin(values, (0, 1)).all() and values[:, 0].all() and not values.all()
+    return bool(is_binary and (values[:, 1:] <= values[:, :-1]).all())
 
 
 def _is_one_hot(values: Array) -> bool:

@@ -1,14 +1,18 @@
 """Rows that sum up other rows. They are known by their values, so their caption may be in any language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
 from milviz.bags import Array
 from milviz.readers.ledger import Ledger
-from milviz.readers.parsed import Field, left_out
+from milviz.readers.parsed import Field, is_whole, left_out
 from milviz.readers.questions import Question
 from milviz.readers.structure import is_counter
+
+Rows: TypeAlias = Array | range
 
 _STATISTICS: tuple[Callable[[Array], Array], ...] = (
     lambda rows: np.nansum(rows, axis=0),
@@ -25,7 +29,7 @@ _COMPANIONS: tuple[Callable[[Array], Array], ...] = (
 )
 # A total that went stale, or was taken over filtered rows, is still known by these.
 _CAPTIONS = {"total", "totals", "grand total", "sum", "mean", "average"}
-_MOST_AT_THE_END, _MOST_COLUMNS = 8, 12
+_MOST_AT_THE_END, _MOST_COLUMNS, _MOST_BLOCKS = 8, 12, 50_000
 # The chance that an ordinary row fits as well: below the first it is a total, below the second a question.
 _SURE, _DOUBTFUL = 1e-4, 1e-2
 _CHANCE_OF_A_BLANK = 0.1
@@ -62,6 +66,7 @@ class _Table:
         self.values = np.empty((len(fields[0]), len(self.numeric)), order="F")
         for column, field in enumerate(self.numeric):
             self.values[:, column] = field.numbers
+        self._is_whole = np.array([is_whole(column) for column in self.values[:100].T], bool)
 
     def at_the_ends(self, rows: Array) -> dict[int, float]:
         """The last few rows, or the first, if they sum up the rest; each with its chance of being a fluke."""
@@ -75,31 +80,37 @@ class _Table:
             anchors = _STATISTICS + _COMPANIONS if self.has_a_blank(tail[0]) else _STATISTICS
             if (best := min(self._chances(tail, body, anchors))) < _DOUBTFUL:
                 chances = self._chances(tail, body, _STATISTICS + _COMPANIONS)
-                if max(chances) < 0.1:
+                if all(
+                    chance < 0.1 or self.has_a_blank(row) for row, chance in zip(tail, chances, strict=True)
+                ):
                     return dict.fromkeys(tail, 0.0 if any(map(self._is_captioned, tail)) else best)
-        if count and self._is_captioned(rows[-1]):
+        if count and self._is_captioned(rows[-1]) and self.has_a_blank(rows[-1]):
             return {rows[-1]: 0.0}
+        if count and self.has_a_blank(rows[-1]) and self._is_far_out(rows[-1], rows[:-1]):
+            return {rows[-1]: _SURE}  # a sum that has gone stale, perhaps
         if self.text and self._stands_apart(rows[0]):
             chance = self._chances([rows[0]], rows[1:], _STATISTICS)[0]
             return {rows[0]: chance} if chance < _DOUBTFUL else {}
         return {}
 
     def subtotals(self) -> dict[int, float]:
-        """A row below each bag, as a spreadsheet's Subtotal command leaves them."""
-        for field in self.text[:2]:
-            starts = np.flatnonzero(np.diff(field.id_codes, prepend=-1, append=-1))
-            blocks, totals = starts[:-2:2], starts[1:-1:2]
-            alone = np.diff(starts)[1::2] == 1
-            if len(totals) < 2 or not alone.all() or (totals - blocks).max() < 2:
-                continue
-            found = {}
-            for start, row in zip(blocks, totals, strict=True):
-                found[row] = self._chances([row], np.arange(start, row), _STATISTICS, alone=False)[0]
-                if found[row] == np.inf:
-                    break
-            else:
-                return dict.fromkeys(found, float(np.prod(list(found.values()))))
+        """A row for each bag or each class, as a spreadsheet's Subtotal command leaves them."""
+        keys = [*self.text[:2], *(field for field in self.numeric[:2] if is_whole(field.numbers[:100]))]
+        for key in keys:
+            for pairs, is_captioned in _possible_subtotals(key.id_codes, keys):
+                if chances := self._all_fitting(pairs):
+                    # Under its bag's own id, a mean may be an instance that was added on purpose.
+                    chance = float(np.prod(chances)) if is_captioned else max(float(np.prod(chances)), _SURE)
+                    return {row: chance for row, _ in pairs} if chance < _DOUBTFUL else {}
         return {}
+
+    def _all_fitting(self, pairs: list[tuple[int, Rows]]) -> list[float]:
+        chances = []
+        for row, body in pairs:
+            chances += self._chances([row], body, _STATISTICS, alone=False)
+            if chances[-1] == np.inf:
+                return []
+        return chances if len(chances) > 1 and any(len(body) > 1 for _, body in pairs) else []
 
     def _stands_apart(self, row: int) -> bool:
         """A total belongs to no bag and no class, so its text is in no other row but a total's."""
@@ -115,31 +126,67 @@ class _Table:
         ).any()
         return bool(lacks_number) or any(field.is_blank[row] for field in self.text)
 
+    def _is_far_out(self, row: int, body: Array) -> bool:
+        values, others = self.values[row], self.values[body]
+        beyond = (values < np.fmin.reduce(others)) | (values > np.fmax.reduce(others))
+        return bool(len(body) >= 10 and 2 * beyond.sum() > max(np.isfinite(values).sum(), 2))
+
     def _is_captioned(self, row: int) -> bool:
         return any(field.text[row].strip(" :").casefold() in _CAPTIONS for field in self.text[:3])
 
     def _chances(
-        self, rows: list[int], body: Array, statistics: Sequence[Callable[[Array], Array]], alone: bool = True
+        self, rows: list[int], body: Rows, statistics: Sequence[Callable[[Array], Array]], alone: bool = True
     ) -> list[float]:
         """For each row, the chance that an ordinary one would fit some statistic of the body so well."""
         values = self.values[body]
+        # A subtotal may repeat its rows' label or id, which says nothing either way.
+        repeated = (values == values[0]).all(axis=0) & (len(body) > 1 or self._is_whole) & (not alone)
         expected = [statistic(values) for statistic in statistics]
         around = values if alone else self.values[:1000]
-        return [min(self._chance(row, around, len(body), each) for each in expected) for row in rows]
+        return [
+            min(
+                self._chance(row, around, len(body), each, repeated & (self.values[row] == values[0]))
+                for each in expected
+            )
+            for row in rows
+        ]
 
-    def _chance(self, row: int, around: Array, count: int, expected: Array) -> float:
-        filled = np.isfinite(self.values[row])
+    def _chance(self, row: int, around: Array, count: int, expected: Array, neutral: Array) -> float:
+        filled = np.isfinite(self.values[row]) & ~neutral
         # A spreadsheet shows rounded cells, but sums the exact ones.
         steps = np.array([_last_place(field, row) for field in self.numeric])
+        steps[(steps == 1) & ~self._is_whole] = 1e-3  # among fractions, 5 is 5.000 and not a rounded 5.4
         slack = np.where(steps < 1, steps * (0.5 + np.sqrt(count)), 0.5) + 1e-7 * np.abs(expected)
         fits = filled & (np.abs(self.values[row] - expected) <= slack)
         if not fits.any() or 2 * fits.sum() < filled.sum():
             return np.inf
         spans = np.fmax.reduce(around) - np.fmin.reduce(around)
         by_chance = np.fmax((np.abs(around - expected) <= slack).mean(axis=0), 2 * slack / spans).clip(max=1)
-        blanks = (~filled & np.isfinite(around).mean(axis=0).round().astype(bool)).sum()
+        blanks = (np.isnan(self.values[row]) & np.isfinite(around).mean(axis=0).round().astype(bool)).sum()
         chance = float(by_chance[fits].prod() * _CHANCE_OF_A_BLANK**blanks)
         return chance if fits.sum() == filled.sum() else max(chance * 2.0 ** filled.sum(), _SURE)
+
+
+def _possible_subtotals(codes: Array, keys: list[Field]) -> Iterator[tuple[list[tuple[int, Rows]], bool]]:
+    """Ways to pair rows with the rows that they may sum up, and whether such rows have ids of their own."""
+    edges = np.flatnonzero(np.diff(codes, prepend=-1, append=-1))
+    if len(edges) > _MOST_BLOCKS:
+        return
+    blocks = [range(start, end) for start, end in pairwise(edges.tolist())]
+    for totals, bodies in ((blocks[1::2], blocks[::2]), (blocks[::2], blocks[1::2])):
+        if all(len(total) == 1 for total in totals):
+            yield [(total[0], body) for total, body in zip(totals, bodies, strict=False)], True
+    longer = [block for block in blocks if len(block) > 1]
+    yield [(block[-1], block[:-1]) for block in longer], False
+    yield [(block[0], block[1:]) for block in longer], False
+    is_alone = np.bincount(codes)[codes] == 1
+    for classes in (key.id_codes for key in keys if key.id_codes is not codes):
+        is_class = np.bincount(classes[~is_alone], minlength=len(classes))[classes] > 0
+        if (rows := np.flatnonzero(is_alone & is_class)).size <= _MOST_AT_THE_END:
+            yield (
+                [(row, np.flatnonzero(~is_alone & (classes == classes[row]))) for row in rows.tolist()],
+                True,
+            )
 
 
 def _last_place(field: Field, row: int) -> float:

@@ -183,6 +183,18 @@ ONE_READING = {
         f"{name}.h5": hdf5(lambda root, y=y: root.attrs.create("label", y), features=bag)
         for name, bag, y in zip(IDS, BAGS, LABELS, strict=True)
     },
+    "a header of wavelengths": per_bag(
+        path="{}.csv", save=lambda bag: text([[400, 410, 420, 430, 440], *bag])
+    )
+    | {"l.csv": LABEL_TABLE},
+    "a sheet of statistics": workbook(
+        a=[HEADER, *ROWS], b=[["", *HEADER[1:]], ["mean", 0.5, *X.mean(0)], ["max", 1, *X.max(0)]]
+    ),
+    "a chain whose keys have other names": per_bag()
+    | {
+        "s.csv": table(slide=IDS, owner=[f"p{n // 2}" for n in range(12)]),
+        "c.csv": table(pid=[f"p{n}" for n in range(6)], label=LABELS[::2]),
+    },
     "a short header": {"f.txt": "bag_id, [values]\n" + FEATURES.partition("\n")[2], "l.csv": LABEL_TABLE},
 }
 
@@ -233,6 +245,14 @@ def test_a_doubtful_join_is_a_question(files):
     assert reading(files).question.keyword == "join"
 
 
+def test_names_that_end_in_the_files_numbers_are_offered():
+    files = per_bag(MIXED) | {
+        "l.csv": table(ID=range(1, 13), slide_id=[f"s_{n}" for n in MIXED], label=LABELS)
+    }
+    assert {"l.csv": "slide_id"} in reading(files).question.options.values()
+    assert_holds_the_dataset(read(files, join="slide_id"))
+
+
 def test_a_join_by_position_can_be_asked_for():
     files = {"a.csv": FEATURES, "l.csv": table(slide=[f"slide {n}" for n in MIXED], label=LABELS)}
     assert_holds_the_dataset(read(files, join="by position", bag_order="appearance"))
@@ -267,6 +287,8 @@ def test_an_id_that_gives_several_bags_their_label_is_the_group(name):
         table(**{name: patients}, label=LABELS[::2]),
     )
     assert len(set(read(per_bag() | {"s.csv": slides, "c.csv": clinic}).groups)) == 6
+    one_table = table(slide=IDS, **{name: patients.repeat(2)}, label=LABELS, site=["a", "b"] * 6)
+    assert len(set(read(per_bag() | {"l.csv": one_table}).groups)) == 6
     flat = pd.DataFrame(ROWS, columns=HEADER).assign(animal_id=OWNERS // 2, scanner_id=OWNERS % 4)
     assert read(flat.to_csv(index=False)).groups.tolist() == [str(n // 2) for n in range(12)]
 

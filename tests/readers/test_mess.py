@@ -39,6 +39,11 @@ def test_messy_files_give_the_same_bags_or_a_question(layout, seed):
     check(layout, seed)
 
 
+@pytest.mark.parametrize("seed", [2092, 2179])
+def test_stray_quotes_beside_trailing_separators_swallow_no_row(seed):
+    assert check(LAYOUTS[0], seed)
+
+
 def test_most_messy_files_need_no_question():
     assert sum(check(layout, seed) for layout in LAYOUTS for seed in range(10)) > 6 * len(LAYOUTS)
 

@@ -111,6 +111,10 @@ SAME_BAGS = {
         ]
     ),
     "subtotals": subtotalled(),
+    "a mean and its standard error": CLEAN
+    + text([["Mean", "", *X.mean(0).round(4)], ["SEM", "", *(X.std(0) / 31**0.5).round(4)]]),
+    "a footnote with a comma": CLEAN + "Source: our lab, in spring\n",
+    "a mask under another name": npz(X=padded(7.5), y=LABELS, is_real=MASK),
     "a footnote": CLEAN + "\nSource: our own lab\n",
     "a footnote of two cells": CLEAN + ",,,,,,\nExported,2024-05-01,,,,,\n",
     "only a median": CLEAN + text([["Median", "", *np.median(X, axis=0)]]),
@@ -170,7 +174,7 @@ def test_the_same_bags_come_out(content):
     assert_is_the_dataset(read(content))
 
 
-@pytest.mark.parametrize("filler", [0.0, -1.0])
+@pytest.mark.parametrize("filler", [0.0, -1.0, 9999.0])
 def test_filler_alone_is_a_question(filler):
     content = npz(X=padded(filler), y=LABELS)
     assert reading(content).question.keyword == "padding"
@@ -192,6 +196,37 @@ def test_an_instance_that_equals_the_mean_of_the_others_stays():
     assert len(read(CLEAN + text([["m11", 0, *X.mean(axis=0).round(4)]])).instances) == 32
     alone = CLEAN + text([["m12", 1, *X.mean(axis=0).round(4)]])
     assert reading(alone).question.keyword == "totals" and len(read(alone, totals=False)) == 13
+
+
+def test_totals_under_a_bags_own_id_are_a_question_and_those_of_a_class_are_left_out():
+    rows = [
+        [name, y, *x]
+        for name, y, bag in zip(IDS, LABELS, BAGS, strict=True)
+        for x in [*bag, bag.sum(0).round(4)]
+    ]
+    assert reading(text([HEADER, *rows])).question.keyword == "totals"
+    assert_is_the_dataset(read(text([HEADER, *rows]), totals=True))
+    kept = OWNERS != 3  # a bag of one row could not be told from a total
+    sums = [[f"Summe {y}", y, *X[kept & (LABELS[OWNERS] == y)].sum(0).round(4)] for y in (0, 1)]
+    assert len(read(text([HEADER, *ROWS[:9], *ROWS[10:], *sums]))) == 11
+
+
+def test_a_stale_total_is_a_question():
+    assert (
+        reading(CLEAN + text([["Yhteensä", "", *np.abs(X[:-1]).sum(0).round(4)]])).question.keyword
+        == "totals"
+    )
+
+
+def test_a_bag_may_be_called_total():
+    assert read(CLEAN + "Total,1,1,2,3,4,5\n").ids[-1] == "Total"
+
+
+def test_a_row_of_zeros_in_sparse_counts_is_no_padding():
+    counts = np.random.default_rng(0).poisson(0.3, (100, 5, 20))
+    counts[counts.sum(axis=2) == 0] = 1
+    counts[7, -1] = 0
+    assert len(read(npz(X=counts, y=np.arange(100) % 2)).instances) == 500
 
 
 def test_a_short_last_line_of_sparse_text_is_mentioned():

@@ -90,7 +90,9 @@ def _records(lines: list[str], separator: str) -> tuple[list[str], list[int]]:
     if not unpaired:
         return lines, []
     whole = (re.sub(quoted, "", line) for line in lines[: 10 * _SAMPLE_LINES] if line.strip())
-    usual = Counter(line.count(separator) for line in whole if '"' not in line).most_common(1)
+    # A separator may trail some rows, so it does not count.
+    counts = Counter(line.removesuffix(separator).count(separator) for line in whole if '"' not in line)
+    usual = max(counts.most_common(1)[0][0], 1) if counts else 1
     following = dict(pairwise(unpaired))
     records: list[str] = []
     strays, done = [], 0
@@ -99,7 +101,7 @@ def _records(lines: list[str], separator: str) -> tuple[list[str], list[int]]:
             continue
         records += lines[done:start]
         spanned = lines[start : following.get(start, start) + 1]
-        rows = sum(line.count(separator) >= max(usual[0][0], 1) for line in spanned) if usual else 0
+        rows = sum(line.count(separator) >= usual for line in spanned)
         if rows < 2 and record.fullmatch(joined := "\n".join(spanned)):
             records.append(joined)
             done = start + len(spanned)

@@ -148,7 +148,7 @@ def _ways(data: Part, side: Part, found: list[Match]) -> dict[str, Match | str]:
     """Each match under its name for `join=`. The user may know better, so implausible ones follow."""
     others = [
         match
-        for match in keys.all_matches(data, side)
+        for match in keys.all_matches(data, side) + keys.guesses(data, side)
         if match.count > 1 and not any(other.includes(match) for other in found)
     ]
     ways: dict[str, Match | str] = {}

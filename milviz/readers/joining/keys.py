@@ -1,5 +1,6 @@
 """The ways in which a table could be joined to the data by name."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ from milviz.bags import Array
 from milviz.readers import shapes, structure
 from milviz.readers.joining.spellings import match_names
 from milviz.readers.names import ends_in_id, role_in, role_of, without_content
-from milviz.readers.parsed import FILE, Field, Part
+from milviz.readers.parsed import FILE, FOLDER, Field, Part
 
 BAG_NUMBER = "bag number"
 _MOST_COLUMNS_TRIED = 50
@@ -87,6 +88,18 @@ def all_matches(data: Part, side: Part) -> list[Match]:
     return [match for match in found if match.count]
 
 
+def guesses(data: Part, side: Part) -> list[Match]:
+    """Numbered files against names such as "slide_3". These are offered, but never taken unasked."""
+    if data.files is None or not all(name.isdecimal() for name in data.files.ids):
+        return []
+    columns = (field for field in side.fields if field.numbers is None and names_rows(field, side))
+    bare = (
+        Field.of_text(f.name, (re.sub(r"^\D+", "", name) for name in f.text), origin=f.origin)
+        for f in columns
+    )
+    return [_match(data.files, column) for column in bare]
+
+
 def _match(key: Field, column: Field) -> Match:
     return Match(key, column, *match_names(key.ids.tolist(), column.ids.tolist(), key.name == FILE))
 
@@ -124,6 +137,7 @@ def keys_of(data: Part, side: Part) -> list[Field]:
     headings = set() if side.headerless else {field.name.casefold() for field in side.fields}
     vectors = [field for field in data.fields if _may_hold_names(field, data)]
     keys = [field for field in vectors if _is_id(field, data) or field.name.casefold() in headings]
+    keys += [f for f in vectors if f.about_bags and f.numbers is None and f not in keys and f.name != FOLDER]
     if not any(_is_id(field, data) for field in keys):
         ends = dict.fromkeys([*vectors[:3], *vectors[-2:]])
         keys += [

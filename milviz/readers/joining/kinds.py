@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from milviz.readers import shapes, structure
 from milviz.readers.ledger import Ledger
-from milviz.readers.names import content_of, role_of, stem, without_content
+from milviz.readers.names import content_of, has_role, role_of, stem, without_content
 from milviz.readers.parsed import UNNAMED, Field, Part
 
 _MOST_AXES = 4
@@ -146,9 +146,9 @@ def _as_row(part: Part, widths: Counter[int], ledger: Ledger) -> Part:
 
 
 def _alike(batch: list[Part]) -> list[list[Part]]:
-    groups: dict[frozenset[str], list[Part]] = {}
+    groups: dict[tuple[frozenset[str], bool], list[Part]] = {}
     for part in batch:
-        groups.setdefault(_signature(part), []).append(part)
+        groups.setdefault((_signature(part), part.is_table and has_role(part, "bag")), []).append(part)
     return list(groups.values())
 
 
@@ -174,7 +174,7 @@ def _continues(kind: list[Part], others: list[Part]) -> bool:
     ours, theirs = _signature(kind[0]), _signature(others[0])
     if 2 * len(ours & theirs) <= len(ours | theirs):
         return False
-    if kind[0].is_table and _has_bag_ids(kind[0]) != _has_bag_ids(others[0]):
+    if kind[0].is_table and has_role(kind[0], "bag") != has_role(others[0], "bag"):
         return False
     if len(others) == 1:
         return True
@@ -182,10 +182,6 @@ def _continues(kind: list[Part], others: list[Part]) -> bool:
     pairs = [(sizes[_bag_name(part)], _rows(part)) for part in others if _bag_name(part) in sizes]
     is_parallel = 2 * len(pairs) > len(others) and all(a == b for a, b in pairs) and len(set(pairs)) > 1
     return not is_parallel
-
-
-def _has_bag_ids(table: Part) -> bool:
-    return any(role_of(field)[0] == "bag" for field in table.fields)
 
 
 def _bag_name(part: Part) -> str:

@@ -14,7 +14,7 @@ from milviz.errors import InputError
 from milviz.readers import shapes
 from milviz.readers.joining.kinds import content
 from milviz.readers.ledger import Ledger
-from milviz.readers.names import role_of, stem
+from milviz.readers.names import has_role, role_of, stem
 from milviz.readers.numbers import read_numbers
 from milviz.readers.parsed import (
     FILE,
@@ -66,7 +66,10 @@ def stack(parts: list[Part], ledger: Ledger) -> Part:
     fields = [_stacked(pieces, sizes, files, has_bags, ledger) for pieces in columns.values()]
     counts = [len(main) if main.sizes is None else len(main.sizes) for main in mains]
     stated = parts[0].stated if all(part.stated == parts[0].stated for part in parts) else {}
-    layout = "several files of bags" if has_bags else "a file per bag"
+    layout = "a file per bag"
+    if has_bags or has_role(parts[0], "bag"):
+        layout = "several files of bags"
+        ledger.notes.append(f"{listing(files)} are read one after another.")
     apart = renamed_apart([*file_fields(files, counts, ledger), *fields])
     return replace(parts[0], layout=layout, fields=apart, stated=stated)
 

@@ -7,7 +7,7 @@ from milviz.errors import InputError
 from milviz.readers import shapes, structure
 from milviz.readers.choices import KEYWORDS, as_list
 from milviz.readers.joining.attaching import JOIN_KEY
-from milviz.readers.names import ends_in_id, is_numbered
+from milviz.readers.names import ends_in_id, is_numbered, suggests_a_subject
 from milviz.readers.numbers import stray_text
 from milviz.readers.parsed import FILE, FOLDER, Field, Part, listing
 from milviz.readers.questions import Unsettled
@@ -15,7 +15,7 @@ from milviz.readers.roles.assignment import CHOSEN, NAMED, Assignment
 from milviz.readers.roles.bags import fill_groups, find_bags, find_instances
 
 TEXT = "text, not numbers"
-_FEWEST_GROUPS = 4
+_FEWEST_GROUPS, _FEWEST_UNNAMED, _MOST_BAGS_EACH = 4, 6, 6
 _ROW_NAMES = "it names or numbers the rows"
 _OUTRANKED = "it looks like a label or an id, and another was taken"
 _NO_QUANTITY = {
@@ -144,13 +144,31 @@ def _find_unnamed_group(data: Assignment) -> None:
     if data.having("group") or not data.is_open("group") or not (labels := data.having("label")):
         return
     fewest = _FEWEST_GROUPS if not labels[0].is_discrete else max(_FEWEST_GROUPS, len(labels[0].ids) + 1)
+    found = []
     for field in data.free:
         is_id = field.reason == JOIN_KEY or _holds_ids(field)
-        if not is_id or len(field) != len(data.owners) or not structure.follows(field, data.owners):
+        is_id = is_id or (field.numbers is None and suggests_a_subject(field.name))
+        is_text = field.numbers is None and field.strays is None and field.name not in (FILE, FOLDER)
+        if (
+            not (is_id or is_text)
+            or len(field) != len(data.owners)
+            or not structure.follows(field, data.owners)
+        ):
             continue
-        if fewest <= len(field.ids) < len(data.ids) and structure.follows(labels[0], field.id_codes):
-            data.give([field], "group", "it is an id that bags with one label share")
-            return
+        # Other text, such as a subtype or a site, has few values; and so few repeats could agree by chance.
+        count = len(field.ids)
+        is_like_ids = (
+            is_id
+            or max(len(data.ids) / _MOST_BAGS_EACH, _FEWEST_UNNAMED)
+            <= count
+            <= len(data.ids) - _FEWEST_GROUPS
+        )
+        if fewest <= count < len(data.ids) and is_like_ids and structure.follows(labels[0], field.id_codes):
+            found.append(field)
+    if found:
+        data.give(
+            [max(found, key=lambda f: len(f.ids))], "group", "it is an id that bags with one label share"
+        )
 
 
 def _find_features(data: Assignment) -> None:
