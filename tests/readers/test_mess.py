@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from milviz import InputError
 
 from .files import by_content, reading
-from .mess import LAYOUTS, messy
+from .mess import LAYOUTS, file_per_bag, messy, one_table
 
 
 def outcomes(files, keywords, depth=3):
@@ -39,9 +39,9 @@ def test_messy_files_give_the_same_bags_or_a_question(layout, seed):
     check(layout, seed)
 
 
-@pytest.mark.parametrize("seed", [2092, 2179])
-def test_stray_quotes_beside_trailing_separators_swallow_no_row(seed):
-    assert check(LAYOUTS[0], seed)
+@pytest.mark.parametrize(("layout", "seed"), [(one_table, 2092), (one_table, 2179), (file_per_bag, 10405)])
+def test_trailing_separators_cost_no_row_to_a_stray_quote_or_a_footnote(layout, seed):
+    check(layout, seed)
 
 
 def test_most_messy_files_need_no_question():

@@ -170,7 +170,9 @@ class _Body:
         filled = [{cell.strip() for cell in cells} - {""} for cells in reversed(tail)]
         count = 0
         for place, cells in enumerate(filled):
-            is_short = len(cells) == 1 or (len(tail[-1 - place]) < self._width and all(map(is_word, cells)))
+            is_short = len(cells) == 1 or (
+                len(tail[-1 - place]) < self._width - 1 and all(map(is_word, cells))
+            )
             is_phrase = is_short and place == count and any(re.search(r"\S +\S", cell) for cell in cells)
             if not cells or is_phrase:
                 count = place + 1
