@@ -43,7 +43,7 @@ def grid_figure(
     title = "medoids, as a share of the training bags"
     names = [f"{share:.0%}" for share in shares]
     # Equal scores would otherwise get an axis that runs far past 100 %.
-    within = dict(clipmin=float(np.nanmin(scores)) - 0.1, clipmax=1.02)
+    within = dict(clipmin=float(np.nanmin(scores)) - 0.1, clipmax=1.005)
     fixed = dict(fixedrange=True)
     return style.figure(
         traces,

@@ -42,7 +42,7 @@ def without_totals(fields: Sequence[Field], ledger: Ledger, is_saved: bool) -> l
     table = _Table(fields)
     with np.errstate(all="ignore"):
         found = table.subtotals()
-        found |= table.at_the_ends(np.setdiff1d(np.arange(len(table.values)), list(found)))
+        found |= table.at_the_ends(np.delete(np.arange(len(table.values)), list(found)))
     # In a file that milviz saved, only a row that lacks its label can have been added since.
     if not found or (is_saved and not (max(found.values()) < _SURE and all(map(table.has_a_blank, found)))):
         return None
@@ -52,7 +52,7 @@ def without_totals(fields: Sequence[Field], ledger: Ledger, is_saved: bool) -> l
     question = Question(f"The values in {where} look like totals of other rows.", "totals", options)
     if not ledger.decide("A row like a total", question, max(found.values()) < _SURE or None):
         return None
-    kept = np.setdiff1d(np.arange(len(fields[0])), rows)
+    kept = np.delete(np.arange(len(fields[0])), rows)
     return ledger.take(fields, kept, left_out(where, "totals of other rows"))
 
 
