@@ -39,6 +39,9 @@ def drop_padding(assignment: Assignment) -> None:
     )
     options = {"Leave the padding out": True, "Keep every row as an instance": False}
     sure = True if stated or np.isnan(value) else None
+    if sure is None and padding.sum() == 1:  # such as a point at the origin
+        sure = False
+        ledger.notes.append(f"One row of nothing but {value:g} ends a bag, and could be padding.")
     if ledger.decide("Padding", Question(text, "padding", options), sure):
         if padding.all():
             raise InputError("Every row is marked as padding.")

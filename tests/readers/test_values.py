@@ -182,6 +182,14 @@ def test_filler_alone_is_a_question(filler):
     assert len(read(content, padding=False).instances) == 48
 
 
+def test_one_row_of_zeros_is_kept_and_mentioned():
+    block = np.random.default_rng(0).normal(size=(12, 4, 5))
+    block[3, -1] = 0
+    bags = read(npz(X=block, y=LABELS))
+    assert len(bags.instances) == 48 and "could be padding" in " ".join(bags.notes)
+    assert len(read(npz(X=block, y=LABELS), padding=True).instances) == 47
+
+
 def test_rows_of_zeros_among_the_instances_are_no_padding():
     assert len(read(npz(X=padded()[:, [0, 3, 1, 2]], y=LABELS)).instances) == 48
 
