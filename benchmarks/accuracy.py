@@ -7,7 +7,7 @@ import numpy as np
 import milviz
 from benchmarks.data import load
 from benchmarks.timing import Row, at_least
-from milviz.cluster.quality import MUSK1_BANDS
+from milviz.datasets.published import MUSK1_BANDS
 
 _FLOORS = {"musk1": 89, "musk2": 88, "elephant": 81, "corel-dogs": 78, "trec": 92, "hockey": 80}
 

@@ -19,8 +19,8 @@ from websockets.sync.client import connect
 
 from benchmarks.browser import Server, serve
 from benchmarks.timing import Row, at_most
-from milviz.options import DISTANCES
-from milviz.samples import SAMPLES
+from milviz.datasets.samples import SAMPLES
+from milviz.distances.table import DISTANCES
 
 VISITORS, ACTIONS, PAUSE = 30, 84, 5
 _PAGES = ("distances", "bamic", "quality", "map", "bartmip")

@@ -13,8 +13,8 @@ import numpy as np
 
 import milviz
 from milviz.bags import Bags
+from milviz.datasets.samples import SAMPLES
 from milviz.readers import interpret, open_files
-from milviz.samples import SAMPLES
 
 IN_CORPUS = {
     "fox": "fox+.mat",

@@ -15,8 +15,9 @@ import milviz
 from benchmarks.data import load
 from benchmarks.timing import Row, seconds
 from milviz import BPMIP, MILGCC, AttentionMIL, Bags, Protocol
-from milviz.estimator import class_scores
-from milviz.predict.methods import METHODS, PUBLISHED
+from milviz.base import class_scores
+from milviz.datasets.published import PUBLISHED
+from milviz.predict.methods import METHODS
 
 # The defaults were chosen on other shuffles of the same datasets.
 REPEATED = Protocol(folds=10, repeats=5)

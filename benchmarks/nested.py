@@ -8,7 +8,7 @@ import milviz
 from benchmarks.accuracy import shuffles
 from benchmarks.data import load
 from benchmarks.timing import Row, at_least
-from milviz.predict.methods import PUBLISHED
+from milviz.datasets.published import PUBLISHED
 
 
 def rows() -> Iterator[Row]:

@@ -19,7 +19,8 @@ from benchmarks.timing import Row, seconds
 _REFUSE = """
 import resource, sys, time
 resource.setrlimit(resource.RLIMIT_DATA, (2_000_000_000,) * 2)
-from milviz import InputError, read_bags
+from milviz import InputError
+from milviz import read_bags
 start = time.perf_counter()
 try:
     read_bags(sys.argv[1])

@@ -4,8 +4,8 @@ import sys
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from milviz.datasets.samples import APP_FOLDER
 from milviz.errors import InputError
-from milviz.samples import APP_FOLDER
 
 if TYPE_CHECKING:
     from milviz.readers import Reading

@@ -7,12 +7,13 @@ import pandas as pd
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import source
+from milviz.cluster.medoids import STARTS
+from milviz.distances.table import DISTANCES
 from milviz.embed import bag_centres, projection_axes
 from milviz.figures import style
 from milviz.figures.bamic import Scene, bamic_animation, cost_spread
 from milviz.figures.maps import bag_map, map_axes
-from milviz.options import DISTANCES, STARTS
-from milviz.scripts import source
 from milviz.ui import controls, display, gates, history, maps, settings
 from milviz.ui.view import current
 

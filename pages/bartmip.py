@@ -5,11 +5,11 @@ from typing import Any
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import source
 from milviz.figures.scores import leaderboard_figure, result_figure
-from milviz.options import DEFAULT_MEDOID_SHARE, MEDOID_SHARES
+from milviz.predict.bartmip import DEFAULT_MEDOID_SHARE, MEDOID_SHARES
 from milviz.predict.learners import learners_for
 from milviz.runtime.cache import remember
-from milviz.scripts import source
 from milviz.ui import controls, display, history, predictions, scoring, settings
 from milviz.ui.view import current
 

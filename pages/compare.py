@@ -8,15 +8,16 @@ import pandas as pd
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import printing_cautions, source
 from milviz.cautions import Caution, about
+from milviz.datasets.published import PUBLISHED, PUBLISHED_SOURCE
 from milviz.errors import InputError
-from milviz.evaluate.ranking import always_wrong
-from milviz.evaluate.validation import evaluations, plan, setup_cautions
+from milviz.evaluation.ranking import always_wrong
+from milviz.evaluation.validation import evaluations, plan, setup_cautions
 from milviz.figures.scores import leaderboard_figure
-from milviz.predict.methods import METHODS, PUBLISHED, PUBLISHED_SOURCE
+from milviz.predict.methods import METHODS
 from milviz.runtime.cache import remember
 from milviz.runtime.progress import stage
-from milviz.scripts import printing_cautions, source
 from milviz.ui import controls, datasets, display, gates, history, scoring
 from milviz.ui.datasets import Dataset
 from milviz.ui.view import current

@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 import milviz
+from milviz.datasets.samples import SAMPLE_FOLDER
 from milviz.figures.data import overview
-from milviz.samples import SAMPLE_FOLDER
 from milviz.ui import datasets, display, gates, warm
 from milviz.ui.view import active
 from milviz.ui.visitor import visitor

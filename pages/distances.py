@@ -8,12 +8,12 @@ import pandas as pd
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import Code, call
+from milviz.datasets.toys import TOYS
+from milviz.distances.table import DISTANCES
 from milviz.embed import neighbour_count, project_instances, projection_axes
 from milviz.figures.distances import matrix_figure, matrix_order, pair_figure
-from milviz.options import DISTANCES
 from milviz.runtime.cache import remember
-from milviz.scripts import Code, call
-from milviz.toys import TOYS
 from milviz.ui import controls, display, gates, history, pair_panel, settings
 from milviz.ui.view import current
 

@@ -7,10 +7,10 @@ import pandas as pd
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import Code, call
 from milviz.embed import neighbour_count
 from milviz.figures import style
 from milviz.figures.maps import bag_map
-from milviz.scripts import Code, call
 from milviz.ui import bag_panel, controls, display, gates, history, maps, settings
 from milviz.ui.view import current
 

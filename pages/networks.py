@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 import milviz
+from milviz.analyses.scripts import source
 from milviz.errors import InputError
-from milviz.evaluate.validation import evaluate_fitted
+from milviz.evaluation.validation import evaluate_fitted
 from milviz.figures.networks import instance_bars, stages_figure, training_animation
 from milviz.predict.methods import METHODS
 from milviz.runtime.cache import remember
-from milviz.scripts import source
 from milviz.ui import controls, display, history
 from milviz.ui.view import current
 

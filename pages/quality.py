@@ -6,14 +6,15 @@ import pandas as pd
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import Code, call, source
 from milviz.cautions import Caution
 from milviz.cluster.counts import parse_ks, usual_ks
-from milviz.cluster.quality import MUSK1_BANDS
+from milviz.cluster.medoids import STARTS
+from milviz.datasets.published import MUSK1_BANDS
+from milviz.distances.table import DISTANCES
 from milviz.errors import InputError
 from milviz.figures.quality import quality_figure
-from milviz.options import DISTANCES, STARTS
 from milviz.runtime.cache import remember
-from milviz.scripts import Code, call, source
 from milviz.ui import controls, display, history, reference
 from milviz.ui.view import current
 

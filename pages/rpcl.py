@@ -3,12 +3,12 @@
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import Code, call, source
 from milviz.cautions import about
 from milviz.cluster.rpcl import DENSITIES, typical_radius
 from milviz.cluster.rpcl_experiment import EXPERIMENTS, VARIANTS
 from milviz.figures.rpcl import rpcl_animation
 from milviz.runtime.cache import remember
-from milviz.scripts import Code, call, source
 from milviz.ui import controls, display, gates, history, settings
 from milviz.ui.view import current
 

@@ -6,15 +6,14 @@ from typing import Any
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import Code, call, source
 from milviz.cautions import Caution
-from milviz.evaluate.results import format_score
-from milviz.evaluate.tuning import INNER_FOLDS, estimate_seconds
-from milviz.evaluate.validation import evaluations
+from milviz.evaluation.results import format_score
+from milviz.evaluation.tuning import INNER_FOLDS, PRESET_BLEND, estimate_seconds
+from milviz.evaluation.validation import evaluations
 from milviz.figures.tuning import grid_figure
-from milviz.options import PRESET_BLEND
 from milviz.runtime.cache import remember
 from milviz.runtime.progress import stage
-from milviz.scripts import Code, call, source
 from milviz.ui import controls, display, history, scoring, settings
 from milviz.ui.grid import grid_controls
 from milviz.ui.view import current

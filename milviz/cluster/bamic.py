@@ -5,12 +5,12 @@ from typing import Self
 from sklearn.base import ClusterMixin, TransformerMixin
 
 from milviz.bags import Array, BagsLike
+from milviz.base import BagEstimator
 from milviz.cluster.medoids import Start, steps_from
 from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
-from milviz.concerns import data_cautions
-from milviz.distances import scaled_distances
-from milviz.estimator import BagEstimator
-from milviz.order import bag_order
+from milviz.distances.hausdorff import scaled_distances
+from milviz.prepare.concerns import data_cautions
+from milviz.prepare.order import bag_order
 from milviz.runtime.cache import shared_work
 
 

@@ -8,12 +8,16 @@ import numpy as np
 from numba import njit
 
 from milviz.bags import Array
-from milviz.errors import InputError
-from milviz.options import STARTS, require_option
+from milviz.errors import InputError, require_option
 from milviz.runtime.threads import run_all
 
 Start: TypeAlias = str | Sequence[int] | Array
 
+STARTS = {
+    "random": "k bags drawn at random",
+    "partition": "the medoids of k random groups",
+    "k-medoids++": "bags drawn to lie far apart",
+}
 # The cost never rises and ties go one way, so runs end long before this.
 MAX_ROUNDS = 300
 _CELLS_PER_TASK = 2_000_000

@@ -3,10 +3,10 @@
 import numpy as np
 
 from milviz.bags import Array, Bags
-from milviz.distances import bag_distances
+from milviz.distances.hausdorff import bag_distances
 from milviz.embed import mds_map
-from milviz.order import row_order
-from milviz.scaling import fit_scaling
+from milviz.prepare.order import row_order
+from milviz.prepare.scaling import fit_scaling
 
 MOST_CELLS = 400_000
 MOST_POINTS = 3000

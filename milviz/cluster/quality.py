@@ -11,28 +11,17 @@ from milviz.cautions import with_cautions
 from milviz.cluster.medoids import k_medoids
 from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
 from milviz.cluster.separation import LEAST_SILHOUETTE, MOST_COMPARED, best_labels, like_noise, silhouette
-from milviz.concerns import data_cautions
-from milviz.distances import bag_distances
+from milviz.datasets.published import MUSK1_BANDS
+from milviz.distances.hausdorff import bag_distances
 from milviz.errors import InputError
-from milviz.order import bag_order, row_order
+from milviz.prepare.concerns import data_cautions
+from milviz.prepare.order import bag_order, row_order
+from milviz.prepare.scaling import fit_scaling
 from milviz.runtime.cache import shared, shared_work
 from milviz.runtime.progress import report
-from milviz.scaling import fit_scaling
 
 _STRONG = 0.5  # Kaufman and Rousseeuw: from this silhouette on, a structure is reasonable
 _DEALS, _MOST_DEALT, _LEAD_OVER_DEALS = 8, 5000, 0.08
-
-# Zhang and Zhou (2009), Musk1, average distance, as transcribed at
-# https://blog.csdn.net/weixin_56603442/article/details/131828700
-MUSK1_BANDS = pd.DataFrame(
-    {
-        "k": [5, 20, 35, 50, 65, 80],
-        "purity": [0.587, 0.812, 0.867, 0.902, 0.942, 0.978],
-        "purity_sd": [0.016, 0.050, 0.027, 0.026, 0.015, 0.013],
-        "entropy": [0.953, 0.513, 0.369, 0.245, 0.141, 0.050],
-        "entropy_sd": [0.034, 0.088, 0.062, 0.056, 0.041, 0.030],
-    }
-)
 
 
 def purity(y: ArrayLike | None, labels: ArrayLike) -> float:

@@ -16,9 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from milviz.bags import Array
 from milviz.cautions import Caution
 from milviz.cluster.separation import MOST_COMPARED, like_noise, silhouette
-from milviz.errors import InputError
-from milviz.options import require_number, require_option
-from milviz.order import row_order
+from milviz.errors import InputError, require_number, require_option
+from milviz.prepare.order import row_order
 from milviz.runtime.progress import report
 
 DENSITIES = {

@@ -13,7 +13,7 @@ from sklearn.preprocessing import minmax_scale
 
 from milviz.bags import Array
 from milviz.cluster.rpcl import DENSITIES, RPCL
-from milviz.options import require_number, require_option
+from milviz.errors import require_number, require_option
 from milviz.runtime.progress import stage
 from milviz.runtime.threads import single_threaded_blas
 

@@ -5,11 +5,12 @@ import numpy as np
 from milviz.bags import Array, Bags
 from milviz.cautions import Caution
 from milviz.cluster.medoids import Runs, Start, k_medoids
-from milviz.distances import MOST_CHECKED, MOSTLY_ZERO, scaled_distances, zero_share
-from milviz.options import DISTANCES, require_option
-from milviz.order import bag_order
+from milviz.distances.hausdorff import MOST_CHECKED, MOSTLY_ZERO, scaled_distances, zero_share
+from milviz.distances.table import DISTANCES
+from milviz.errors import require_option
+from milviz.prepare.order import bag_order
+from milviz.prepare.scaling import fit_scaling
 from milviz.runtime.cache import shared
-from milviz.scaling import fit_scaling
 
 
 def distance_matrix(bags: Bags, scaling: str = "auto", distance: str = "average") -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from milviz.bags import Array, Bags
-from milviz.distances import Links
+from milviz.distances.hausdorff import Links
 from milviz.figures import style
 from milviz.figures.style import GREY, Spec, axis, escape, faded, lines, points
 

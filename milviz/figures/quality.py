@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from milviz.cluster.medoids import STARTS
+from milviz.distances.table import DISTANCES
 from milviz.figures import style
 from milviz.figures.style import GREY, Spec, axis, faded, on_panel
-from milviz.options import DISTANCES, STARTS
 
 _TITLES = {
     "purity": "purity (higher is better)",

@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from milviz.bags import Array
-from milviz.evaluate.results import Evaluation, format_score
+from milviz.evaluation.results import Evaluation, format_score
 from milviz.figures import style
 from milviz.figures.style import GREY, Spec, axis, escape, lines, on_panel, points
 

@@ -6,7 +6,7 @@ from milviz.bags import Array
 from milviz.figures import style
 from milviz.figures.scores import format_score, score_axis
 from milviz.figures.style import Spec, points
-from milviz.options import BARTMIP_DISTANCES
+from milviz.predict.bartmip import BARTMIP_DISTANCES
 
 
 def grid_figure(

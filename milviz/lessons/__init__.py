@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from milviz.samples import APP_FOLDER
+from milviz.datasets.samples import APP_FOLDER
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ import numpy as np
 
 import milviz
 from milviz.bags import Bags
-from milviz.cluster.quality import MUSK1_BANDS
+from milviz.datasets.published import MUSK1_BANDS
+from milviz.datasets.samples import SAMPLES
+from milviz.datasets.toys import TOYS, parse_edits
+from milviz.errors import require_option
 from milviz.lessons import Step
-from milviz.options import DEFAULT_MEDOID_SHARE, MEDOID_SHARES, require_option
+from milviz.predict.bartmip import DEFAULT_MEDOID_SHARE, MEDOID_SHARES
 from milviz.predict.learners import LEARNERS, learners_for
 from milviz.runtime.cache import remember
-from milviz.samples import SAMPLES
-from milviz.toys import TOYS, parse_edits
 
 
 @dataclass(frozen=True)

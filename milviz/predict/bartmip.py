@@ -6,11 +6,15 @@ import numpy as np
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
-from milviz.distances import scaled_distances
+from milviz.distances.hausdorff import scaled_distances
+from milviz.distances.table import DISTANCES
 from milviz.errors import InputError
-from milviz.options import DEFAULT_MEDOID_SHARE, DISTANCES
 from milviz.predict.tabular import TableClassifier, TableLearner, TableRegressor
 
+DEFAULT_MEDOID_SHARE = 0.6
+MEDOID_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+PRESET_SHARES = (0.2, 0.5, 1.0)
+BARTMIP_DISTANCES = (*DISTANCES, "all")
 # From this share of the training bags on, new bags are measured against all of them: it costs little
 # more, and in a grid that one matrix then serves every set of medoids.
 _MEASURE_ALL_FROM = 0.1

@@ -8,16 +8,8 @@ from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_netwo
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from milviz.options import require_option
-
-
-@dataclass(frozen=True)
-class Parameter:
-    title: str
-    values: tuple[Any, ...]
-    default: Any
-    help: str
-    preset: tuple[Any, ...] = ()  # what the tuning grid starts with, if more than the default
+from milviz.errors import require_option
+from milviz.predict.parameters import Parameter
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Every method that can be compared, with one set of defaults each, and the published figures."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from milviz.errors import InputError
@@ -11,16 +11,30 @@ from milviz.predict.baselines.migraph import MIGraph
 from milviz.predict.baselines.miles import MILES
 from milviz.predict.baselines.statistics import BagStatistics, BagStatisticsRegressor
 from milviz.predict.networks.attention import AttentionMIL
+from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.bpmip import BPMIP
 from milviz.predict.networks.gcc import MILGCC
+from milviz.predict.parameters import Parameter, Span
 
 
 @dataclass(frozen=True)
 class Method:
+    """
+    Attributes:
+        classifier, regressor: each makes an estimator with the method's defaults.
+        parameters: the estimator's arguments that the controls and the grids offer, by name.
+    """
+
     title: str
     summary: str
     classifier: Callable[[], Any]
     regressor: Callable[[], Any] | None = None
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+
+    @property
+    def is_network(self) -> bool:
+        """Whether it trains by epochs, which the Networks page can show."""
+        return isinstance(self.classifier(), BagNetwork)
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -35,6 +49,34 @@ class Method:
         return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
 
 
+def _training(name: str, network: Any) -> dict[str, Parameter]:
+    rates = tuple(sorted({0.001, 0.003, 0.01, 0.03, 0.1, network.learning_rate}))
+    return {
+        "epochs": Parameter(
+            "Epochs", Span(10, 300), network.epochs, "Passes over the training bags.", key="epochs"
+        ),
+        "learning_rate": Parameter(
+            "Rate", rates, network.learning_rate, "The size of each step.", key=f"{name}.rate"
+        ),
+    }
+
+
+_GRAPH = {
+    "n_nodes": Parameter(
+        "Nodes, n", Span(2, 100), MILGCC().n_nodes, "The most super-instances (nodes) in a bag.", key="nodes"
+    ),
+    "beta": Parameter(
+        "Reach, β",
+        Span(0.0, 2.0, 0.1),
+        MILGCC().beta,
+        "Nodes closer than this many times the bag's mean node distance are joined.",
+        key="beta",
+    ),
+    "keep": Parameter(
+        "Kept, δ", Span(0.1, 1.0, 0.1), MILGCC().keep, "The share of the nodes that stay.", key="keep"
+    ),
+}
+
 METHODS = {
     "bartmip": Method(
         "BARTMIP", "Gives a learner each bag's distances to the medoid bags.", BARTMIP, BARTMIPRegressor
@@ -43,10 +85,26 @@ METHODS = {
         "BP-MIP, no hidden layer",
         "Scores each instance with one sigmoid unit; the top instance decides.",
         lambda: BPMIP(hidden=0),
+        parameters=_training("bpmip-linear", BPMIP()),
     ),
-    "bpmip": Method("BP-MIP", "Scores each instance with a hidden layer; the top instance decides.", BPMIP),
-    "milgcc": Method("MIL-GCC", "Turns a bag into a graph and pools its most important nodes.", MILGCC),
-    "attention": Method("Attention MIL", "Learns how much each instance counts in its bag.", AttentionMIL),
+    "bpmip": Method(
+        "BP-MIP",
+        "Scores each instance with a hidden layer; the top instance decides.",
+        BPMIP,
+        parameters=_training("bpmip", BPMIP()),
+    ),
+    "milgcc": Method(
+        "MIL-GCC",
+        "Turns a bag into a graph and pools its most important nodes.",
+        MILGCC,
+        parameters=_training("milgcc", MILGCC()) | _GRAPH,
+    ),
+    "attention": Method(
+        "Attention MIL",
+        "Learns how much each instance counts in its bag.",
+        AttentionMIL,
+        parameters=_training("attention", AttentionMIL()),
+    ),
     "statistics": Method(
         "Bag statistics",
         "Gives a learner each feature's mean, minimum and maximum.",
@@ -58,22 +116,4 @@ METHODS = {
     ),
     "migraph": Method("miGraph", "An SVM on a kernel that counts similar instances once.", MIGraph),
     "miles": Method("MILES", "Picks a few training instances and asks how near a bag comes to them.", MILES),
-}
-
-PUBLISHED_SOURCE = (
-    "Carbonneau, Cheplygina, Granger and Gagnon, “Multiple Instance Learning: A Survey of Problem "
-    "Characteristics and Applications”, supplementary results, Table 4: 10 × 10-fold, hyperparameters "
-    "chosen by cross-validation."
-)
-# Accuracy in per cent, by a method's title. The first three methods are not in milviz.
-PUBLISHED = {
-    title: dict(zip(("musk1", "musk2", "elephant", "fox", "tiger"), figures, strict=True))
-    for title, figures in {
-        "MInD": (90.1, 92.4, 86.8, 63.1, 82.0),
-        "EMD kernel": (87.0, 90.7, 88.3, 63.2, 85.2),
-        "MI-SVM": (85.1, 80.5, 80.3, 61.4, 82.2),
-        "MILES": (84.7, 87.6, 79.5, 68.2, 83.4),
-        "miGraph": (86.4, 75.0, 81.1, 61.0, 75.5),
-        "Citation-kNN": (82.9, 76.0, 80.9, 61.0, 79.6),
-    }.items()
 }

@@ -8,9 +8,9 @@ from sklearn.base import RegressorMixin, clone
 from sklearn.utils.metaestimators import available_if
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.estimator import BagClassifier, BagEstimator, training_labels
-from milviz.order import bag_order
+from milviz.base import BagClassifier, BagEstimator, training_labels
 from milviz.predict.learners import make_learner
+from milviz.prepare.order import bag_order
 from milviz.runtime.cache import shared_work
 
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import Code, call
 from milviz.bags import Bags
 from milviz.cli import launch
+from milviz.datasets.samples import SAMPLES, load_sample
+from milviz.datasets.toys import BAG_SIZE, NOISE, TOYS, Edit, edit_instances, make_toy, parse_edits
 from milviz.errors import InputError
 from milviz.runtime.cache import remember
-from milviz.samples import SAMPLES, load_sample
-from milviz.scripts import Code, call
-from milviz.toys import BAG_SIZE, NOISE, TOYS, Edit, edit_instances, make_toy, parse_edits
 from milviz.ui import controls, settings
 from milviz.ui.visitor import visitor
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import Code, call
 from milviz.bags import Bags
 from milviz.cautions import Caution
 from milviz.errors import InputError
-from milviz.scripts import Code, call
 from milviz.ui import controls, display, settings
 from milviz.ui.datasets import Dataset
 from milviz.ui.view import View
 
 if TYPE_CHECKING:
-    from milviz.checkup import Finding
+    from milviz.prepare.checkup import Finding
 
 # The three float32 matrices of this many bags take 770 MB.
 MOST_BAGS = 8000
@@ -51,7 +51,7 @@ def _subsampled(dataset: Dataset) -> Dataset:
 
 def passable(view: View) -> bool:
     """Whether the page may go on; if not, say why and offer the ways forward."""
-    from milviz.tiles import distance_seconds  # numba is slow to import
+    from milviz.distances.tiles import distance_seconds  # numba is slow to import
 
     bags = view.bags
     try:
@@ -83,7 +83,7 @@ def passable(view: View) -> bool:
 
 
 def findings(bags: Bags) -> "list[Finding]":
-    from milviz import concerns  # the check-up is slow to import
+    from milviz.prepare import concerns  # the check-up is slow to import
 
     return concerns.findings(bags)
 

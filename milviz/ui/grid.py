@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from milviz.analyses.scripts import source
 from milviz.bags import Array
 from milviz.errors import InputError
-from milviz.evaluate.results import Evaluation
-from milviz.options import BARTMIP_DISTANCES, MEDOID_SHARES, PRESET_SHARES, SCALINGS
+from milviz.evaluation.results import Evaluation
+from milviz.predict.bartmip import BARTMIP_DISTANCES, MEDOID_SHARES, PRESET_SHARES
 from milviz.predict.learners import LEARNERS, learners_for, make_learner
-from milviz.scripts import source
+from milviz.prepare.scaling import SCALINGS
 from milviz.ui import controls
 from milviz.ui.settings import as_text
 from milviz.ui.view import View

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import milviz
+from milviz.analyses.scripts import Code, call
 from milviz.bags import Bags
-from milviz.checkup import Remedy
+from milviz.prepare.checkup import Remedy
 from milviz.readers import Reading, read_apart
-from milviz.scripts import Code, call
 
 _FINGERPRINT_DIGITS = 10
 

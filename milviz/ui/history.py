@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from milviz.analyses.scripts import printing_cautions, script
 from milviz.figures.report import Run, html_report
 from milviz.figures.style import Spec
-from milviz.scripts import printing_cautions, script
 from milviz.ui import controls, display, settings
 from milviz.ui.view import View
 from milviz.ui.visitor import visitor

@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from milviz.bags import Array
+from milviz.datasets.toys import TOYS
 from milviz.embed import mds_map, umap_inputs
 from milviz.errors import InputError
 from milviz.runtime.cache import remember
-from milviz.toys import TOYS
 from milviz.ui import controls, umap_worker
 from milviz.ui.view import View
 from milviz.ui.visitor import visitor

@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from milviz.bags import Array, Bags
-from milviz.distances import Links
+from milviz.distances.hausdorff import Links
 from milviz.ui import controls, datasets, settings
 
 _TOOLS = {"add-a": "Add to A", "add-b": "Add to B", "move": "Move", "remove": "Remove"}

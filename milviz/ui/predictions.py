@@ -6,18 +6,18 @@ import numpy as np
 import streamlit as st
 
 import milviz
+from milviz.analyses.scripts import Code, call, script, source
 from milviz.bags import Bags
 from milviz.embed import project_instances, projection_axes
 from milviz.errors import InputError
-from milviz.evaluate.overlap import check_new_bags, seen_in_training
-from milviz.evaluate.results import Evaluation
-from milviz.evaluate.validation import fit_copy, plan
+from milviz.evaluation.overlap import check_new_bags, seen_in_training
+from milviz.evaluation.results import Evaluation
+from milviz.evaluation.validation import fit_copy, plan
 from milviz.figures import style
 from milviz.figures.data import instance_map, table_heat_map
 from milviz.figures.maps import bag_map
 from milviz.figures.scores import effects_figure
 from milviz.figures.style import Spec
-from milviz.scripts import Code, call, script, source
 from milviz.ui import controls, datasets, display, gates, history, maps, settings
 from milviz.ui.held import Source, read
 from milviz.ui.scoring import Setup

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from milviz.cluster.quality import MUSK1_BANDS
+from milviz.datasets.published import MUSK1_BANDS
 from milviz.errors import InputError
 from milviz.ui import settings
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from milviz.analyses.scripts import source
 from milviz.bags import Bags
 from milviz.errors import InputError
-from milviz.evaluate.protocols import Protocol, usual_repeats
-from milviz.evaluate.results import Evaluation, format_score
-from milviz.evaluate.validation import plan, setup_cautions
-from milviz.scripts import source
+from milviz.evaluation.protocols import Protocol, usual_repeats
+from milviz.evaluation.results import Evaluation, format_score
+from milviz.evaluation.validation import plan, setup_cautions
 from milviz.ui import controls, datasets, display, gates, settings
 from milviz.ui.jobs import Job, Work
 from milviz.ui.view import View

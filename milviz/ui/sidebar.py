@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from milviz.options import DISTANCES, SCALINGS
-from milviz.scaling import auto_method
-from milviz.toys import TOYS
+from milviz.datasets.toys import TOYS
+from milviz.distances.table import DISTANCES
+from milviz.prepare.scaling import SCALINGS, auto_method
 from milviz.ui import controls, datasets, display, settings
 from milviz.ui.view import View
 

@@ -9,10 +9,10 @@ import pandas as pd
 import streamlit as st
 
 import milviz
-from milviz.checkup import Finding, Remedy
-from milviz.distances import MOSTLY_ZERO, zero_share
+from milviz.distances.hausdorff import MOSTLY_ZERO, zero_share
+from milviz.distances.table import DISTANCES
 from milviz.figures import style
-from milviz.options import DISTANCES
+from milviz.prepare.checkup import Finding, Remedy
 from milviz.readers import ENCODINGS, ROLES, LeftOut, with_role
 from milviz.readers.choices import as_list
 from milviz.ui import changes, controls, datasets, display, settings

@@ -30,7 +30,7 @@ _compiled.set()  # until the server starts a compile
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     """On the first launch, compile the kernels while the browser is still opening."""
-    if not any(_PACKAGE.glob("__pycache__/reduction.*.nbi")):
+    if not any(_PACKAGE.glob("distances/__pycache__/reduction.*.nbi")):
         _compiled.clear()
         threading.Thread(target=_compile_kernels, daemon=True).start()
     yield

@@ -2,8 +2,7 @@ import pytest
 
 import milviz
 from milviz.readers import read_apart
-
-from .awkward import FOLDER, READ, REFUSED, needs_folder
+from tests.helpers.awkward import FOLDER, READ, REFUSED, needs_folder
 
 pytestmark = [needs_folder, pytest.mark.filterwarnings("ignore::milviz.readers.LeftOutWarning")]
 

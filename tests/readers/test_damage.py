@@ -14,9 +14,8 @@ import scipy.io
 from milviz import InputError
 from milviz.readers import read_apart
 from milviz.runtime.isolation import Aborted, isolated
-
-from .damage import SPECIMENS, outcome
-from .files import (
+from tests.helpers.damage import SPECIMENS, outcome
+from tests.helpers.files import (
     BAGS,
     CLEAN,
     LABELS,

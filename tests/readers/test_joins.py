@@ -10,8 +10,7 @@ from milviz import Bags, to_npz
 from milviz.readers.formats import tables
 from milviz.readers.joining import attaching
 from milviz.readers.ledger import Unaccounted
-
-from .files import (
+from tests.helpers.files import (
     BAGS,
     CLEAN,
     HEADER,
@@ -32,6 +31,7 @@ from .files import (
     saved,
     text,
 )
+
 from .test_layouts import LABEL_TABLE, LAYOUTS
 
 MIXED = [7, 3, 12, 1, 10, 6, 2, 9, 5, 11, 4, 8]

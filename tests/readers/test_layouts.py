@@ -4,8 +4,7 @@ import pytest
 from scipy import sparse
 
 import milviz
-
-from .files import (
+from tests.helpers.files import (
     BAGS,
     CLEAN,
     HEADER,

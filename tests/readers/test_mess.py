@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milviz import InputError
-
-from .files import by_content, reading
-from .mess import LAYOUTS, file_per_bag, messy, one_table
+from tests.helpers.files import by_content, reading
+from tests.helpers.mess import LAYOUTS, file_per_bag, messy, one_table
 
 
 def outcomes(files, keywords, depth=3):

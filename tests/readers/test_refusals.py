@@ -9,8 +9,8 @@ import pytest
 
 from milviz import InputError
 from milviz.readers import LIMITS, sources
+from tests.helpers.files import CLEAN, OWNERS, X, hdf5, mat, npy, npz, reading, refusal, zipped
 
-from .files import CLEAN, OWNERS, X, hdf5, mat, npy, npz, reading, refusal, zipped
 from .test_layouts import LAYOUTS
 
 

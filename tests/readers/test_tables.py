@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 import milviz
 from milviz.readers import LeftOutWarning, with_role
-
-from .files import (
+from tests.helpers.files import (
     CLEAN,
     HEADER,
     IDS,

@@ -9,8 +9,7 @@ import pytest
 from scipy import sparse
 
 import milviz
-
-from .files import (
+from tests.helpers.files import (
     BAGS,
     CLEAN,
     HEADER,
@@ -30,6 +29,7 @@ from .files import (
     saved,
     text,
 )
+
 from .test_layouts import ATTRIBUTES, LAYOUTS
 
 FRAME = pd.DataFrame(ROWS, columns=HEADER)

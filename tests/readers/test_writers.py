@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from milviz import Bags, table_csv, to_csv, to_npz
-
-from .files import BAGS, LABELS, read
+from tests.helpers.files import BAGS, LABELS, read
 
 SPECIMEN = Bags.from_arrays(
     [[[0.1, -2.0], [np.nan, 1e-300]], [[3.0, 4.5]], [[5.0, 6.0]]],

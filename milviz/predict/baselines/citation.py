@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array, BagsLike
+from milviz.base import BagClassifier
 from milviz.cluster.runs import distance_cautions, distance_matrix
-from milviz.distances import scaled_distances
-from milviz.estimator import BagClassifier
-from milviz.options import require_at_most, require_number
+from milviz.distances.hausdorff import scaled_distances
+from milviz.errors import require_at_most, require_number
 from milviz.predict.common import balanced_weights
 from milviz.runtime.cache import shared_work
 

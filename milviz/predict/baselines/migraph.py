@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn.svm import SVC
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.estimator import BagClassifier
-from milviz.options import require_at_most, require_number
-from milviz.order import bag_order
+from milviz.base import BagClassifier
+from milviz.distances.tiles import TILE, Block, BlockPair, for_each_block_pair
+from milviz.errors import require_at_most, require_number
 from milviz.predict.common import mean_squared_distance
+from milviz.prepare.order import bag_order
 from milviz.runtime.progress import report
-from milviz.tiles import TILE, Block, BlockPair, for_each_block_pair
 
 MOST_BAGS = 10_000
 MOST_INSTANCES = 100_000

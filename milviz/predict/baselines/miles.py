@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.linear_model import LogisticRegression
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.distances import bag_distances
-from milviz.estimator import BagClassifier
-from milviz.options import require_at_most, require_number
-from milviz.order import bag_order
+from milviz.base import BagClassifier
+from milviz.distances.hausdorff import bag_distances
+from milviz.errors import require_at_most, require_number
 from milviz.predict.common import mean_squared_distance, positive_code
+from milviz.prepare.order import bag_order
 from milviz.runtime.progress import report
 
 MOST_BAGS = 10_000

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags
-from milviz.options import require_number
+from milviz.errors import require_number
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import Batch, Weights, bag_softmax, bag_sum, dense, new_layer, relu, tanh
 

@@ -11,11 +11,11 @@ from autograd.tracer import getval
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.estimator import BagClassifier
-from milviz.options import require_at_most, require_number
-from milviz.order import bag_order
+from milviz.base import BagClassifier
+from milviz.errors import require_at_most, require_number
 from milviz.predict.common import balanced_weights, instance_moments
 from milviz.predict.networks.layers import Batch, Weights, log_softmax
+from milviz.prepare.order import bag_order
 from milviz.runtime.progress import report
 from milviz.runtime.threads import single_threaded_blas
 

@@ -9,7 +9,7 @@ from autograd.tracer import getval
 from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags
-from milviz.options import require_number
+from milviz.errors import require_number
 from milviz.predict.common import positive_code
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import Batch, Weights, dense, log_softmax, new_layer, sigmoid, top_rows

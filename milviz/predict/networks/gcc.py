@@ -10,7 +10,7 @@ from scipy.sparse import block_diag, csr_array
 from scipy.spatial.distance import pdist, squareform
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.options import require_number
+from milviz.errors import require_number
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import (
     Batch,
@@ -24,7 +24,7 @@ from milviz.predict.networks.layers import (
     tanh,
     top_rows,
 )
-from milviz.super_instances import summarise_bags, super_instances
+from milviz.prepare.super_instances import summarise_bags, super_instances
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What each page computes, without Streamlit: its settings, and its result as a function of them."""

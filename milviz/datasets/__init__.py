@@ -1,0 +1,1 @@
+"""The bundled samples, the toys and the published figures."""

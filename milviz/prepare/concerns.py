@@ -1,0 +1,22 @@
+"""The cautions that a dataset passes on to every result computed from it."""
+
+from milviz.bags import Bags
+from milviz.cautions import Caution
+from milviz.prepare.checkup import Finding, check_up
+from milviz.runtime.cache import remember
+
+
+def findings(bags: Bags) -> list[Finding]:
+    """The check-up, done once inside `shared_work()`."""
+    return remember(("check-up", bags.fingerprint), lambda: check_up(bags))
+
+
+def carried_cautions(bags: Bags) -> list[Caution]:
+    """Those left among the notes by what made these bags, such as a subsample or a summary."""
+    return [note for note in bags.notes if isinstance(note, Caution)]
+
+
+def data_cautions(bags: Bags) -> list[Caution]:
+    """The check-up's serious findings, and whether the bags are a subsample or a summary."""
+    serious = [Caution("check-up", finding=finding.text) for finding in findings(bags) if finding.serious]
+    return [*serious, *carried_cautions(bags)]

@@ -1,0 +1,291 @@
+"""The pages without a browser."""
+
+import contextlib
+import html
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import milviz
+from milviz.datasets.toys import TOYS
+from milviz.figures.report import html_report
+from milviz.ui.held import Held, Source, read
+from milviz.ui.visitor import Visitor
+from tests.lessons.test_teaching import STEPS
+
+ROOT = Path(__file__).parents[2]
+PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
+QUICK = {"grid.distance": "average", "grid.medoids": "0.2,1", "folds": "3", "epochs": "10", "map": "MDS"}
+# AppTest cannot run an `st.App`, so this calls its function, with the page chosen by the test.
+DRIVER = f"""
+import runpy, streamlit as st
+from unittest.mock import DEFAULT, patch
+from milviz.ui import warm
+
+class Page:
+    def __init__(self, path, title, url_path, default):
+        self.path, self.title, self.url_path = path, title, url_path
+    def run(self):
+        runpy.run_path({str(ROOT)!r} + "/" + self.path)
+
+def navigation(groups, position):
+    return next(p for group in groups.values() for p in group if p.url_path == st.session_state["page"])
+
+with (
+    patch.multiple(st, Page=Page, navigation=navigation, App=DEFAULT, page_link=DEFAULT),
+    patch.object(warm, "prepare_the_rest"),
+):
+    runpy.run_path({str(ROOT / "app.py")!r})["main"]()
+"""
+
+
+def visit(page, bags=None, guest=None, **settings):
+    app = AppTest.from_string(DRIVER, default_timeout=200)
+    app.session_state["page"] = page
+    app.session_state["visitor"] = guest = guest or Visitor()
+    if bags is not None:
+        guest.held["mine.csv"] = held = Held("mine.csv", bags, ("bags = ...",))
+        settings["data"] = held.key
+    app.query_params.update({key: str(value) for key, value in settings.items()})
+    app.run()
+    for job in guest.jobs.values():
+        job.wait(200)
+        assert not job.error.startswith("This run failed")
+    if guest.jobs:
+        app.run()
+    assert not app.exception, app.exception[0].stack_trace
+    for spec in charts(app):
+        go.Figure(spec)  # the pages skip Plotly's validation
+    return app
+
+
+def charts(app):
+    return [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
+
+
+def text(app):
+    return html.unescape(" ".join(element.proto.body for element in app.get("html")))
+
+
+def last_run(app):
+    return app.session_state["visitor"].runs[-1]
+
+
+def toy(**changes):
+    return milviz.make_toy("key-instance", 12).replace(**changes)
+
+
+AWKWARD = {
+    "unlabelled": toy(labels=None, positive=None),
+    "partly labelled": toy(labels=np.array(["a", "b"] * 5 + [None] * 2), positive=None),
+    "one class": toy(labels=np.ones(12, int)),
+    "one bag": toy().subset([0]),
+    "three bags": toy().subset([0, 1, 2]),
+    "four bags": toy().subset([0, 1, 2, 3]),
+    "one-instance bags": milviz.Bags.from_arrays(
+        np.random.default_rng(0).normal(size=(12, 1, 5)), [0, 1] * 6
+    ),
+    "one feature": toy(instances=toy().instances[:, :1], feature_names=("x",)),
+    "duplicate bags": toy().subset([0, 1, 2, 3] * 3),
+    "constant columns": toy(instances=np.c_[toy().instances, np.ones((96, 2))], feature_names=tuple("abcd")),
+    "all distances zero": toy(instances=np.ones((96, 2))),
+    "a missing cell": toy(instances=np.where(np.arange(192).reshape(96, 2) == 7, np.nan, toy().instances)),
+    "a class per bag": toy(labels=np.arange(12), positive=None),
+    "quantities": milviz.make_toy("affinity", 12),
+    "groups": toy(groups=np.array(list("aabbccddeeff"))),
+}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in ("history", "lessons")])
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_data_gets_a_picture_or_a_sentence(page, name):
+    app = visit(page, AWKWARD[name], methods="bartmip,citation-knn", points="bags", **QUICK)
+    assert charts(app) or "notice warning" in text(app)
+
+
+@pytest.mark.parametrize("show", ["table", "errors", "learners", "why", "new"])
+@pytest.mark.parametrize("name", ["four bags", "partly labelled", "one feature", "quantities"])
+def test_bartmips_views_on_awkward_data(show, name):
+    app = visit("bartmip", AWKWARD[name], show=show)
+    assert "notice warning" not in text(app) and (charts(app) or show == "new")
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_control_has_help(page):
+    app = visit(page, data="key-instance", methods="bartmip", **QUICK)
+    kinds = (
+        "selectbox",
+        "slider",
+        "select_slider",
+        "number_input",
+        "toggle",
+        "button_group",
+        "button",
+        "text_input",
+    )
+    controls = [control for kind in kinds for control in app.get(kind)]
+    assert controls and all(control.proto.help for control in controls)
+
+
+@pytest.mark.parametrize("name", TOYS)
+def test_toys_are_drawn_as_bags(name):
+    assert any(trace.get("fill") for trace in charts(visit("bamic", data=name))[0]["data"])
+
+
+@pytest.mark.parametrize(
+    ("page", "settings"),
+    [
+        (
+            "bamic",
+            dict(k=7, start="partition", restarts=5, distance="maximal", beside="seed", below="starts"),
+        ),
+        ("bamic", dict(data="outlier", start="picked", picks="3,4,9", edits="0__9_4", toy_noise=0.7)),
+        ("bamic", dict(data="musk2", summarise=5, subsample=40)),
+        ("quality", dict(also="minimal", runs=10, seed=4)),
+        ("quality", dict(data="elephant", measures="shape", ks="2,9")),
+        ("map", dict(map="MDS", scaling="z-score")),
+        ("distances", dict(a=5, b=70, distance="minimal")),
+        ("bartmip", dict(learner="logistic", medoids=0.3, repeats=2, show="learners")),
+        ("bartmip", dict(protocol="test", first=60, show="why", all_variants=1)),
+        ("bartmip", dict(data="affinity", learner="mlp", folds=3, show="why")),
+        ("bartmip", dict(data="five-classes", toy_bags=20, protocol="loo", learner="knn", use_k=1)),
+        ("tune", QUICK | {"grid.learners": "knn,logistic", "twins": 0}),
+        ("tune", QUICK | dict(data="affinity")),
+        ("compare", {"methods": "bartmip,citation-knn,statistics", "with": "outlier", "folds": 3}),
+        ("networks", dict(network="milgcc", epochs=10, beta=0.5)),
+        ("networks", dict(network="attention", epochs=10, data="five-classes")),
+        ("rpcl", dict(points="instances")),
+        ("rpcl", dict(points="bags", units=5)),
+    ],
+)
+def test_the_script_gives_the_pages_numbers(page, settings):
+    run = last_run(visit(page, **settings))
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        exec(run.script, {})
+    printed = np.array(re.findall(r"-?\d+\.?\d*(?:e[-+]\d+)?", output.getvalue()), float)
+    claimed = re.findall(r"(?<![\w.])(-?\d+)\.?(\d*)(%?)(?= \(|, |$| of| at| between| on)", run.headline)
+    assert claimed
+    for whole, decimals, percent in claimed[: 2 if page in ("tune", "bamic") else 1]:
+        candidates = np.r_[printed, printed * 100] if percent else printed
+        assert np.abs(candidates - float(f"{whole}.{decimals}")).min() <= 0.51 * 10 ** -len(decimals)
+    restored = last_run(visit(page, **run.settings))
+    assert (restored.script, restored.headline) == (run.script, run.headline)
+
+
+def test_the_pages_defaults_are_the_estimators(musk1):
+    protocol = milviz.Protocol(repeats=milviz.usual_repeats(musk1))
+    assert milviz.evaluate(milviz.BARTMIP(), musk1, protocol).headline in last_run(visit("bartmip")).headline
+    assert "milviz.BAMIC()" in last_run(visit("bamic")).script
+
+
+def test_only_musk1_gets_the_papers_bands(musk1):
+    assert "partition start: 12 of 12" in text(visit("quality", musk1.subset(range(91, -1, -1))))
+    assert "paper" not in text(visit("quality", data="musk2", runs=3))
+    assert "your reference: average, random start: 1 of 2" in text(
+        visit("quality", data="outlier", bands="2_0.9_0.2_5_0.1")
+    )
+
+
+@pytest.mark.parametrize("bands", ["2_70_1_0_0", "999_0.7_0_0_0", "nan_0.7_0_0_0"])
+def test_impossible_reference_values_are_refused(bands):
+    app = visit("quality", data="outlier", bands=bands)
+    assert "your reference values" in text(app) and not charts(app)
+
+
+def test_k_above_the_number_of_bags_is_explained():
+    assert "k = 50 is more than the 12 bags" in text(visit("bamic", toy(), k=50))
+
+
+@pytest.mark.parametrize("page", ["bamic", "bartmip", "data"])
+def test_a_link_to_an_upload_never_shows_other_data(page):
+    app = visit(page, data="file:theirs.csv:0123456789")
+    assert "needs the file theirs.csv" in text(app) and not charts(app)
+
+
+def test_nonsense_in_a_link_falls_back_to_defaults():
+    app = visit("bamic", k="x", seed="-3", distance="../x", restarts="1e9", picks="²,,9999", summarise="nan")
+    assert last_run(app).script == last_run(visit("bamic")).script
+
+
+def test_too_many_bags_are_offered_a_subsample():
+    bags = milviz.Bags.from_arrays(np.random.default_rng(0).normal(size=(8001, 1, 2)), np.arange(8001) % 2)
+    app = visit("bamic", bags)
+    assert "take up to 8,000" in text(app) and not charts(app)
+    app.button[0].click().run()
+    assert "2,000 of the 8,001" in text(app) and charts(app)
+
+
+def test_long_work_is_estimated_first_and_a_summary_is_marked(monkeypatch):
+    monkeypatch.setattr("milviz.distances.tiles.distance_seconds", lambda bags: len(bags.instances) / 20)
+    app = visit("bamic", data="musk2", summary_size=5)
+    assert "will take about 5 min" in text(app) and not charts(app)
+    app.button[0].click().run()
+    assert charts(app) and "Approximate" in text(app) and "Approximate" in html_report([last_run(app)])
+
+
+def test_a_remedy_is_one_click_and_enters_the_script():
+    guest = Visitor()
+    app = visit("data", AWKWARD["a missing cell"], guest)
+    next(button for button in app.button if button.label.startswith("Fill")).click().run()
+    assert (
+        "milviz.fill_missing(bags)"
+        in last_run(visit("bamic", guest=guest, data=guest.held["mine.csv"].key)).script
+    )
+
+
+def test_the_script_of_an_upload_reads_the_file_with_the_same_roles(tmp_path, monkeypatch, capsys):
+    files = (("it's mine.csv", (ROOT / "sample_data" / "example.csv").read_bytes()),)
+    guest, held = Visitor(), read(Source(files), {"ignore": ["height"]})
+    guest.held[held.name] = held
+    run = last_run(visit("bamic", guest=guest, data=held.key))
+    monkeypatch.chdir(tmp_path)
+    Path(held.name).write_bytes(files[0][1])
+    exec(run.script, {})
+    assert capsys.readouterr().out.strip().replace("\n", ", ") == run.headline
+
+
+def test_a_link_cannot_name_a_path():
+    for key in (ROOT / "sample_data" / "example.csv", "../sample_data/musk1", "file:sample_data/example.csv"):
+        assert not charts(visit("data", data=key))
+
+
+def test_a_feature_that_copies_the_label_is_pointed_out_beside_the_score():
+    leaky = np.c_[toy().instances, np.repeat(toy().labels, 8)]
+    assert "See the Data page" in text(visit("bartmip", toy(instances=leaky, feature_names=tuple("xyz"))))
+
+
+def test_the_history_lists_runs_and_the_report_escapes_text():
+    guest = Visitor()
+    visit("bamic", toy(ids=np.array([f"<img src=x{at}>" for at in range(12)])), guest)
+    visit("bartmip", guest=guest)
+    assert visit("history", guest=guest).dataframe[0].value["page"].tolist() == ["BARTMIP", "BAMIC"]
+    report = html_report(guest.runs)
+    assert "<img src=x" not in report and "&lt;img src=x0" in report and "<script src" not in report
+    assert guest.runs[0].fingerprint in report and "scikit-learn 1." in report
+
+
+def test_a_visitors_data_is_freed():
+    from milviz.ui.visitor import CACHE
+
+    guest, before = Visitor(), CACHE.size
+    visit("bamic", toy(), guest)
+    assert CACHE.size > before
+    guest.free()
+    assert CACHE.size == before and not guest.held and not guest.runs
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_a_lesson_step_sets_real_controls(name):
+    step = STEPS[name]
+    wanted = step.settings | step.reveal
+    app = visit(step.page, **wanted)
+    used = app.session_state["settings_used"]
+    assert charts(app) and {key: used.get(key) for key in wanted} == {
+        key: str(value) for key, value in wanted.items()
+    }
