@@ -8,9 +8,9 @@ import scipy.io
 
 from milviz import Bags, InputError, to_csv, to_npz
 from milviz.readers.ledger import Unaccounted
+from tests.readers.test_layouts import LAYOUTS
 
 from .files import BAGS, CLEAN, HEADER, LABELS, OWNERS, ROWS, X, cell, reading, saved, zipped
-from .test_layouts import LAYOUTS
 
 _FRAME = pd.DataFrame(ROWS, columns=HEADER)
 _BAGS = Bags.from_arrays(BAGS, LABELS)
