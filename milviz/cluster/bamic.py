@@ -7,8 +7,8 @@ from sklearn.base import ClusterMixin, TransformerMixin
 from milviz.bags import Array, BagsLike
 from milviz.base import BagEstimator
 from milviz.cluster.medoids import Start, steps_from
-from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
-from milviz.distances.hausdorff import scaled_distances
+from milviz.cluster.runs import cluster_runs
+from milviz.distances.matrices import distance_cautions, kept_matrix, scaled_matrices
 from milviz.prepare.concerns import data_cautions
 from milviz.prepare.order import bag_order
 from milviz.runtime.cache import shared_work
@@ -53,12 +53,11 @@ class BAMIC(ClusterMixin, TransformerMixin, BagEstimator):
     def fit(self, X: BagsLike, y: object = None) -> Self:
         with shared_work():
             bags = self._learn_features(X)
+            matrix = kept_matrix(bags, self.scaling, self.distance)
             runs = cluster_runs(
                 bags, self.n_clusters, self.scaling, self.distance, self.init, self.n_init, self.random_state
             )
-            self.history_ = steps_from(
-                distance_matrix(bags, self.scaling, self.distance), runs.starts[runs.best], bag_order(bags)
-            )
+            self.history_ = steps_from(matrix, runs.starts[runs.best], bag_order(bags))
             self.cautions_ = [*data_cautions(bags), *distance_cautions(bags, self.scaling, self.distance)]
         last = self.history_[-1]
         self.labels_, self.medoid_indices_, self.inertia_ = last.labels, last.medoids, last.cost
@@ -68,7 +67,7 @@ class BAMIC(ClusterMixin, TransformerMixin, BagEstimator):
     def transform(self, X: BagsLike) -> Array:
         """Each bag's distance to each medoid."""
         bags = self._matched(X)
-        return scaled_distances(self.scaling_, bags, self.medoids_)[self.distance].astype(float)
+        return scaled_matrices(self.scaling_, bags, self.medoids_, [self.distance])[0].astype(float)
 
     def predict(self, X: BagsLike) -> Array:
         """Each bag's nearest medoid."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 
 from milviz.bags import Array
 from milviz.errors import InputError, require_option
+from milviz.runtime.cache import read_only
+from milviz.runtime.kernels import kernel
 from milviz.runtime.threads import run_all
 
 Start: TypeAlias = str | Sequence[int] | Array
@@ -64,7 +65,7 @@ def k_medoids(
         raise InputError(f"k is {k}, but there are {len(matrix)} bags: choose a k from 1 to {len(matrix)}.")
     if n_init < 1:
         raise InputError(f"n_init must be at least 1; got {n_init}.")
-    matrix = np.ascontiguousarray(matrix)
+    matrix = for_kernels(matrix)
     order = np.arange(len(matrix)) if order is None else order
     ranks = order.argsort()
     if isinstance(init, str):
@@ -75,6 +76,11 @@ def k_medoids(
     if given.shape != (k,) or len(np.intersect1d(given, np.arange(len(matrix)))) != k:
         raise InputError(f"init must name {k} different bags by position, from 0 to {len(matrix) - 1}.")
     return run_from(matrix, given[None].astype(np.int64), ranks)
+
+
+def for_kernels(matrix: Array) -> Array:
+    """Always read-only, as a kept matrix is: numba would compile every kernel again for a writable one."""
+    return read_only(np.ascontiguousarray(matrix))
 
 
 def run_from(matrix: Array, starts: Array, ranks: Array) -> Runs:
@@ -93,6 +99,7 @@ def run_from(matrix: Array, starts: Array, ranks: Array) -> Runs:
 
 def steps_from(matrix: Array, start: Array, order: Array | None = None) -> list[Step]:
     """Every step of one run, made by the same two kernels as `run_from`."""
+    matrix = for_kernels(matrix)
     ranks = np.arange(len(matrix)) if order is None else order.argsort()
     medoids, labels = start.copy(), np.full(len(matrix), -1, np.int32)
     steps = [Step("start", medoids.copy(), labels.copy(), np.nan, 0)]
@@ -147,7 +154,7 @@ def farthest_first(matrix: Array, k: int, first: int) -> Array:
     return np.array(medoids)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _assign(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
     """Give each bag to its nearest medoid, mark the clusters that changed, and count the bags that moved."""
     count = len(labels)
@@ -172,7 +179,7 @@ def _assign(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
     return moved
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _update(matrix: Array, medoids: Array, labels: Array, stale: Array, ranks: Array) -> int:
     """Move each changed cluster's medoid to its most central member, and count the medoids that moved."""
     ends = np.empty(len(medoids) + 1, np.uint64)  # np.zeros would add to the first launch's compile
@@ -209,7 +216,7 @@ def _update(matrix: Array, medoids: Array, labels: Array, stale: Array, ranks: A
     return moved
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _converge(matrix: Array, medoids: Array, labels: Array, costs: Array, stale: Array, ranks: Array) -> None:
     for run in range(len(medoids)):
         for bag in range(len(matrix)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from milviz.bags import Array, Bags
-from milviz.distances.hausdorff import bag_distances
+from milviz.distances.matrices import bag_distances
 from milviz.embed import mds_map
 from milviz.prepare.order import row_order
 from milviz.prepare.scaling import fit_scaling

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from milviz.bags import Array, Bags
 from milviz.cautions import with_cautions
 from milviz.cluster.medoids import k_medoids
-from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
+from milviz.cluster.runs import cluster_runs
 from milviz.cluster.separation import LEAST_SILHOUETTE, MOST_COMPARED, best_labels, like_noise, silhouette
 from milviz.datasets.published import MUSK1_BANDS
-from milviz.distances.hausdorff import bag_distances
+from milviz.distances.matrices import bag_distances, distance_cautions, kept_matrix
 from milviz.errors import InputError
 from milviz.prepare.concerns import data_cautions
 from milviz.prepare.order import bag_order, row_order
@@ -83,7 +83,7 @@ def quality_curves(
 
 @shared
 def _like_noise(bags: Bags, k: int, scaling: str, distance: str, init: str, n_init: int, seed: int) -> bool:
-    matrix, order = distance_matrix(bags, scaling, distance), bag_order(bags)
+    matrix, order = kept_matrix(bags, scaling, distance), bag_order(bags)
     labels = best_labels(matrix, cluster_runs(bags, k, scaling, distance, init, n_init, seed), order)
     some = order[:MOST_COMPARED]
     between = matrix[np.ix_(some, some)]
@@ -111,7 +111,7 @@ def _quality_at(
 ) -> dict[str, float]:
     runs = cluster_runs(bags, k, scaling, distance, init, n_init, seed)
     row = {"k": k, "cost": runs.costs.mean(), "cost_sd": runs.costs.std()}
-    matrix, order = distance_matrix(bags, scaling, distance), bag_order(bags)
+    matrix, order = kept_matrix(bags, scaling, distance), bag_order(bags)
     row["silhouette"] = silhouette(matrix, best_labels(matrix, runs, order))
     if classes is not None:
         labelled = order[classes[order] >= 0]

@@ -7,7 +7,6 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist, pdist
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -18,6 +17,7 @@ from milviz.cautions import Caution
 from milviz.cluster.separation import MOST_COMPARED, like_noise, silhouette
 from milviz.errors import InputError, require_number, require_option
 from milviz.prepare.order import row_order
+from milviz.runtime.kernels import kernel
 from milviz.runtime.progress import report
 
 DENSITIES = {
@@ -70,7 +70,7 @@ def _neighbour_density(points: Array, references: Array) -> Array:
     return np.exp(-((reach / np.median(reach[reach > 0])) ** 2)) if reach.any() else np.ones(len(points))
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def compete(points: Array, pull: Array, push: Array, order: Array, units: Array, wins: Array) -> None:
     """Present the samples in `order`: each pulls its winner in and pushes the runner-up away."""
     for sample in order:

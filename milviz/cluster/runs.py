@@ -1,56 +1,49 @@
-"""From bags to their distance matrix and its clusterings, each computed once inside `shared_work()`."""
+"""From bags to their clusterings, each computed once inside `shared_work()`."""
 
-import numpy as np
+from numbers import Integral
 
-from milviz.bags import Array, Bags
-from milviz.cautions import Caution
+from milviz.bags import Bags, BagsLike, as_bags
 from milviz.cluster.medoids import Runs, Start, k_medoids
-from milviz.distances.hausdorff import MOST_CHECKED, MOSTLY_ZERO, scaled_distances, zero_share
-from milviz.distances.table import DISTANCES
-from milviz.errors import require_option
+from milviz.distances.matrices import kept_matrix
+from milviz.distances.table import DistanceLike
 from milviz.prepare.order import bag_order
-from milviz.prepare.scaling import fit_scaling
 from milviz.runtime.cache import shared
 
 
-def distance_matrix(bags: Bags, scaling: str = "auto", distance: str = "average") -> Array:
-    """The float32 bags × bags matrix, after a scaling fitted on these bags."""
-    require_option("distance", distance, DISTANCES)
-    return scaled_distances(fit_scaling(bags, scaling), bags)[distance]
-
-
 def cluster_runs(
-    bags: Bags,
+    bags: BagsLike,
     k: int,
     scaling: str = "auto",
-    distance: str = "average",
+    distance: DistanceLike = "average",
     init: Start = "random",
     n_init: int = 1,
     seed: int | None = 0,
 ) -> Runs:
-    """BAMIC's outcome from each of `n_init` starts."""
-    if not isinstance(seed, int):  # not repeatable, so not shared
-        return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed, bag_order(bags))
-    return _cluster(bags, k, scaling, distance, init if isinstance(init, str) else tuple(init), n_init, seed)
+    """BAMIC's outcome from each of `n_init` starts: `starts`, `medoids`, `labels` and `costs`, a row each.
+
+    Args:
+        bags: `Bags`, or a list of instances × features arrays.
+        k: the number of clusters.
+        scaling: "auto", "min-max", "z-score" or "none".
+        distance: a distance's name, or a function of two bags.
+        init: "random", "partition", "k-medoids++", or the positions of k bags.
+        n_init: the number of starts. The first ones are the same however many follow.
+        seed: the seed of the starts; None gives other starts every time.
+
+    Example:
+        >>> import milviz
+        >>> runs = milviz.cluster_runs([[[0]], [[1]], [[2]], [[10]], [[11]], [[13]]], 2, "none", n_init=4)
+        >>> runs.labels.shape, sorted(runs.medoids[runs.best].tolist())
+        ((4, 6), [1, 4])
+    """
+    cluster = _shared_cluster if isinstance(seed, Integral) else _cluster  # only a seed repeats its starts
+    return cluster(as_bags(bags), k, scaling, distance, init, n_init, seed)
 
 
-@shared
 def _cluster(
-    bags: Bags, k: int, scaling: str, distance: str, init: Start, n_init: int, seed: int | None
+    bags: Bags, k: int, scaling: str, distance: DistanceLike, init: Start, n_init: int, seed: int | None
 ) -> Runs:
-    return k_medoids(distance_matrix(bags, scaling, distance), k, init, n_init, seed, bag_order(bags))
+    return k_medoids(kept_matrix(bags, scaling, distance), k, init, n_init, seed, bag_order(bags))
 
 
-def distance_cautions(bags: Bags, scaling: str = "auto", distance: str = "average") -> list[Caution]:
-    """A caution if this variant is 0 for most pairs of bags."""
-    share = _zero_share(bags, scaling, distance)
-    if share <= MOSTLY_ZERO:
-        return []
-    alike = _zero_share(bags, scaling, "average") > MOSTLY_ZERO
-    return [Caution("same instances" if alike else "zero distance", distance=distance, share=share)]
-
-
-@shared
-def _zero_share(bags: Bags, scaling: str, distance: str) -> float:
-    some = bag_order(bags)[:MOST_CHECKED]
-    return zero_share(distance_matrix(bags, scaling, distance)[np.ix_(some, some)])
+_shared_cluster = shared(_cluster)

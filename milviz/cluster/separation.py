@@ -1,12 +1,12 @@
 """How well clusters are separated, and whether noise would be separated as well."""
 
 import numpy as np
-from numba import njit
 from scipy.spatial.distance import cdist
 
 from milviz.bags import Array
-from milviz.cluster.medoids import Runs, farthest_first, k_medoids
+from milviz.cluster.medoids import Runs, farthest_first, for_kernels, k_medoids
 from milviz.embed import mds_map
+from milviz.runtime.kernels import kernel
 
 # Kaufman and Rousseeuw's rule of thumb: up to here, there is no substantial structure.
 LEAST_SILHOUETTE = 0.25
@@ -18,7 +18,7 @@ _NOISE_DRAWS = 20
 _DEVIATIONS, _LEAST_MARGIN, _HIGHEST_BAR = 3, 0.12, 0.85
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _summed_by_cluster(matrix: Array, labels: Array, sums: Array) -> None:
     for member in range(len(matrix)):
         for bag in range(len(matrix)):
@@ -29,7 +29,7 @@ def _silhouettes(matrix: Array, labels: Array) -> Array:
     """Each bag's. scikit-learn's take many times as long, and this runs for every k on a click."""
     sizes, everyone = np.bincount(labels), np.arange(len(labels))
     sums = np.zeros((len(sizes), len(labels)))
-    _summed_by_cluster(matrix, labels, sums)
+    _summed_by_cluster(for_kernels(matrix), labels, sums)
     own = sums[labels, everyone] / np.maximum(sizes[labels] - 1, 1)
     sums[labels, everyone] = np.inf
     other = (sums / sizes[:, None]).min(axis=0)

@@ -8,11 +8,11 @@ of compiling.
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
 from milviz.bags import Array
 from milviz.distances.tiles import TILE, BlockPair
+from milviz.runtime.kernels import kernel
 
 # As shares of an instance's squared norm: a bound on a tile's error, and the value below which that
 # error could pass 1e-4 of the distance. Smaller values are recomputed from the instances themselves.
@@ -21,12 +21,13 @@ _TRUSTED_FROM = np.float32(0.01)
 _INFINITY_BITS = np.int32(0x7F800000)
 
 
-def block_distances(pair: BlockPair, left: Array, right: Array, diagonal: bool) -> Array:
-    """The average, maximal and minimal distances; `left` and `right` are the blocks' own instances."""
+def block_distances(pair: BlockPair, left: Array, right: Array, diagonal: bool) -> dict[str, Array]:
+    """Each variant's distances; `left` and `right` are the blocks' own instances."""
     left_offsets, right_offsets = pair.left.offsets, pair.right.offsets
     out = np.zeros((3, len(left_offsets) - 1, len(right_offsets) - 1))
+    variants = {"average": out[0], "maximal": out[1], "minimal": out[2]}
     if diagonal and len(left_offsets) == 2:
-        return out
+        return variants
     # Each instance's squared distance to the nearest instance of each bag on the other side.
     to_right = np.full((len(left), len(right_offsets) - 1), np.inf, np.float32)
     to_left = np.full((len(left_offsets) - 1, len(right)), np.inf, np.float32)
@@ -42,10 +43,10 @@ def block_distances(pair: BlockPair, left: Array, right: Array, diagonal: bool) 
         )  # fmt: skip
     sums = np.empty(out.shape[2]), *np.empty((3, len(right)), np.float32)
     _summarise(to_right, to_left, left_offsets, right_offsets, diagonal, pair.unit, out, *sums)
-    return out
+    return variants
 
 
-@njit(nogil=True, cache=True, forceinline=True, fastmath={"reassoc", "contract"})
+@kernel(forceinline=True, fastmath={"reassoc", "contract"})
 def _least_exact(
     tile: Array, top: Any, bottom: Any, first: Any, end: Any, bound: float,
     left: Array, right: Array, factor: float,
@@ -63,7 +64,7 @@ def _least_exact(
     return best
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _reduce_tile(
     tile: Array, row: int, column: int, left_offsets: Array, right_offsets: Array, diagonal: bool,
     left: Array, right: Array, left_norms: Array, right_norms: Array,
@@ -140,7 +141,7 @@ def _reduce_tile(
             to_left[a, uint64(column) + c] = min(to_left[a, uint64(column) + c], least[c])
 
 
-@njit(nogil=True, cache=True, fastmath={"nnan", "nsz"}, error_model="numpy")
+@kernel(fastmath={"nnan", "nsz"}, error_model="numpy")
 def _summarise(
     to_right: Array, to_left: Array, left_offsets: Array, right_offsets: Array,
     diagonal: bool, unit: float, out: Array, total: Array, longest: Array, shortest: Array, lengths: Array,

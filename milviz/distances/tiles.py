@@ -11,10 +11,9 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from milviz.bags import Array, Bags, require_finite
-from milviz.errors import InputError
+from milviz.runtime.kernels import kernel
 from milviz.runtime.threads import CORES, run_all, single_threaded_blas
 
 TILE = 512
@@ -56,8 +55,6 @@ class BlockPair:
 def for_each_block_pair(left: Bags, right: Bags | None, visit: Callable[[BlockPair], None]) -> None:
     """Call `visit` from several threads. Without `right`, only pairs on and above the diagonal come."""
     other = left if right is None else right
-    if other.n_features != left.n_features:
-        raise InputError(f"The two sets of bags have {left.n_features} and {other.n_features} features.")
     left_packed, right_packed, unit = _pack_both(left, other)
     left_blocks = _blocks(left.offsets)
     right_blocks = left_blocks if right is None else _blocks(right.offsets)
@@ -125,7 +122,7 @@ def _pack_both(left: Bags, right: Bags) -> tuple[Array, Array, float]:
     return packed[0], packed[-1], float(unit)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _widen(instances: Array, low: Array, high: Array) -> bool:
     """Extend each column's range; returns whether all cells are finite."""
     faults = 0
@@ -138,7 +135,7 @@ def _widen(instances: Array, low: Array, high: Array) -> bool:
     return faults == 0
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _pack(instances: Array, columns: Array, centre: Array, factor: float, out: Array) -> None:
     width = len(columns)
     for row in range(instances.shape[0]):

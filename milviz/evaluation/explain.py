@@ -8,7 +8,7 @@ import pandas as pd
 
 from milviz.bags import Array, Bags
 from milviz.base import class_scores
-from milviz.distances.hausdorff import nearest_links
+from milviz.distances.table import find_distance
 from milviz.prepare.matching import align_features
 
 MEDOIDS_TRACED = 20
@@ -21,7 +21,7 @@ class Explanation:
     predicted: Any
     score: float
     medoids: pd.DataFrame
-    instance_effects: Array
+    instance_effects: Array | None  # None if the distance is not made of links between instances
 
 
 def explain(model: Any, training: Bags, bags: Bags, index: int) -> Explanation:
@@ -47,23 +47,30 @@ def explain(model: Any, training: Bags, bags: Bags, index: int) -> Explanation:
     distances, means = features[traced] * units, typical[traced] * units
 
     instances = model.scaling_.apply(bag.instances)
-    instance_effects, drivers = np.zeros(len(instances)), []
+    instance_effects = np.zeros(len(instances))
+    drivers: list[Any] = []
     for medoid, variant, effect, mean in zip(medoids, variants, effects[traced], means, strict=True):
-        links = nearest_links(instances, model.scaling_.apply(training[medoid]))
-        counted = links.counted(variant)
+        distance = find_distance(model.distances_[variant])
+        working = distance.working(instances, model.scaling_.apply(training[medoid]))
+        links, counted = working.links, working.counted
+        if links is None:
+            drivers.append(None)
+            continue
         excess = np.bincount(links.in_a[counted], links.lengths[counted] - mean, len(instances))
         shares = excess / (excess.sum() or np.inf)
         instance_effects += effect * shares
         drivers.append(shares.argmax() + 1)
-    table = {
-        "medoid": training.ids[medoids],
-        "label": np.asarray(training.labels)[medoids],
-        "variant": variants,
-    }
-    table |= {
-        "distance": distances,
-        "mean distance": means,
-        "effect": effects[traced],
-        "main instance": drivers,
-    }
-    return Explanation(predicted, float(scores[-1]), pd.DataFrame(table), instance_effects)
+    table = pd.DataFrame(
+        {
+            "medoid": training.ids[medoids],
+            "label": np.asarray(training.labels)[medoids],
+            "variant": variants,
+            "distance": distances,
+            "mean distance": means,
+            "effect": effects[traced],
+        }
+    )
+    if None in drivers:
+        return Explanation(predicted, float(scores[-1]), table, None)
+    table["main instance"] = drivers
+    return Explanation(predicted, float(scores[-1]), table, instance_effects)

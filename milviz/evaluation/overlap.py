@@ -5,8 +5,7 @@ from scipy import stats
 
 from milviz.bags import Array, Bags
 from milviz.cautions import Caution
-from milviz.cluster.runs import distance_matrix
-from milviz.distances.hausdorff import scaled_distances
+from milviz.distances.matrices import kept_matrix, scaled_matrices
 from milviz.embed import bag_centres, nearest_bags
 from milviz.evaluation.protocols import Split
 from milviz.prepare.matching import match_features
@@ -91,8 +90,8 @@ def _look_alikes(training: Bags, test: Bags, considered: Array) -> Array:
     rows = len(training.instances)
     if rows * (rows + len(test.instances)) * training.n_features > _MOST_PRODUCTS:
         training, test = _as_centres(training), _as_centres(test)
-    within = distance_matrix(training)
-    across = scaled_distances(fit_scaling(training), test, training)["average"]
+    within = kept_matrix(training)
+    [across] = scaled_matrices(fit_scaling(training), test, training, ["average"])
     neighbours = nearest_bags(within, 2)
     gaps = np.take_along_axis(within, neighbours, 1)
     close = considered & (across.min(axis=1) < gaps[across.argmin(axis=1), 0])

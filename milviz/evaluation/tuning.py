@@ -16,11 +16,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.base import class_scores, training_labels
+from milviz.distances.matrices import expecting, needed_by
 from milviz.distances.tiles import distance_seconds
 from milviz.errors import require_number
 from milviz.evaluation.protocols import Protocol
 from milviz.evaluation.validation import evaluations, fit_copy, plan
-from milviz.predict.bartmip import BARTMIP, BARTMIP_DISTANCES, PRESET_SHARES
+from milviz.predict.bartmip import BARTMIP, PRESET_DISTANCES, PRESET_SHARES
 from milviz.predict.learners import LEARNERS, make_learner
 from milviz.runtime.cache import shared_work
 
@@ -32,7 +33,7 @@ PRESET_BLEND = 0.2
 def preset_grid(regression: bool = False) -> Grid:
     strengths = LEARNERS["rbf-svm"].parameters["C"].preset
     return {
-        "distance": BARTMIP_DISTANCES,
+        "distance": PRESET_DISTANCES,
         "estimator": [make_learner(regression=regression, C=strength) for strength in strengths],
         "n_clusters": PRESET_SHARES,
     }
@@ -115,7 +116,8 @@ class TunedBARTMIP(BaseEstimator):
             results = dict(evaluations(cells, bags, protocol, scored=False))
             scores = np.array([results[index].score for index in cells])
             ranked = np.argsort(-scores.round(9), kind="stable")[: max(1, round(self.blend * len(cells)))]
-            self.estimators_ = [cells[index].fit(X, labels) for index in ranked]
+            with expecting(needed_by(cells[index] for index in ranked)):
+                self.estimators_ = [cells[index].fit(X, labels) for index in ranked]
         best, self.best_estimator_ = ranked[0], self.estimators_[0]
         self.cautions_ = self.best_estimator_.cautions_
         params = list(ParameterGrid(dict(grid)))
@@ -127,7 +129,7 @@ class TunedBARTMIP(BaseEstimator):
 
     def _blended(self, answer: Callable[[Any], Array]) -> Array:
         check_is_fitted(self)
-        with shared_work():
+        with shared_work(), expecting(needed_by(self.estimators_)):
             return np.mean([answer(model) for model in self.estimators_], axis=0)
 
     def predict(self, X: BagsLike) -> Array:

@@ -14,6 +14,7 @@ from sklearn.base import clone, is_regressor
 from milviz.bags import Array, Bags
 from milviz.base import class_scores
 from milviz.cautions import Caution, with_cautions
+from milviz.distances.matrices import expecting, needed_by
 from milviz.errors import InputError
 from milviz.evaluation.overlap import check_new_bags, check_test_set, seen_in_training, split_cautions
 from milviz.evaluation.protocols import Protocol, Split, require_learnable
@@ -66,6 +67,7 @@ def evaluations(
     if empty.positive != bags.positive:  # or each fold would find its own rarer class
         bags = bags.replace(positive=empty.positive)
     _ = bags.features_key, target.features_key  # the folds derive their keys from these
+    distances = needed_by(estimators.values())
     for index, (train, test) in enumerate(splits):
         training, held_out = bags.subset(train), target.subset(test).replace(labels=None)
         y = np.array(np.asarray(training.labels).tolist())
@@ -73,7 +75,10 @@ def evaluations(
             if len(results[name].folds) > index:
                 continue
             size = 1 / len(splits) / len(estimators)
-            with stage(f"Fold {index + 1} of {len(splits)}", (index * len(estimators) + place) * size, size):
+            with (
+                stage(f"Fold {index + 1} of {len(splits)}", (index * len(estimators) + place) * size, size),
+                expecting(distances),
+            ):
                 report("", 0)
                 start = time.perf_counter()
                 model = fit_copy(estimator, training, y, checked=index > 0)

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from milviz.bags import Array, Bags, BagsLike
-from milviz.cluster.runs import cluster_runs, distance_cautions, distance_matrix
-from milviz.distances.hausdorff import scaled_distances
-from milviz.distances.table import DISTANCES
+from milviz.cluster.runs import cluster_runs
+from milviz.distances.matrices import distance_cautions, scaled_matrices
+from milviz.distances.table import HAUSDORFF, DistanceLike, distance_name, find_distance
 from milviz.errors import InputError
 from milviz.predict.tabular import TableClassifier, TableLearner, TableRegressor
 
 DEFAULT_MEDOID_SHARE = 0.6
 MEDOID_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 PRESET_SHARES = (0.2, 0.5, 1.0)
-BARTMIP_DISTANCES = (*DISTANCES, "all")
+PRESET_DISTANCES = (*HAUSDORFF, "all")
 # From this share of the training bags on, new bags are measured against all of them: it costs little
 # more, and in a grid that one matrix then serves every set of medoids.
 _MEASURE_ALL_FROM = 0.1
@@ -26,7 +26,7 @@ class _MedoidLearner(TableLearner):
         estimator: Any = None,
         n_clusters: int | float = DEFAULT_MEDOID_SHARE,
         *,
-        distance: str = "average",
+        distance: DistanceLike = "average",
         scaling: str = "auto",
         random_state: int | None = 0,
     ) -> None:
@@ -36,35 +36,43 @@ class _MedoidLearner(TableLearner):
         self.scaling = scaling
         self.random_state = random_state
 
+    def distances_needed(self) -> list[DistanceLike]:
+        """So that models which are scored together can share one pass over the instances."""
+        is_all = isinstance(self.distance, str) and self.distance == "all"
+        return list(HAUSDORFF) if is_all else [self.distance]
+
     def _learn_table(self, bags: Bags) -> Array:
         k = medoid_count(self.n_clusters, len(bags))
-        self._medoids: dict[str, Array] = {}
-        self.units_: dict[str, float] = {}
-        matrices = {}
-        for variant in DISTANCES if self.distance == "all" else [self.distance]:
-            matrices[variant] = distance_matrix(bags, self.scaling, variant)
-            self._medoids[variant] = cluster_runs(
-                bags, k, self.scaling, variant, seed=self.random_state
-            ).medoids[0]
-            # Side by side, the variant with the largest numbers would drown the others.
-            self.units_[variant] = float(matrices[variant].std() or 1) if self.distance == "all" else 1.0
+        distances = self.distances_needed()
+        find_distance(distances[0], also=["all"])
+        matrices = scaled_matrices(self.scaling_, bags, None, distances)
+        self.distances_ = {distance_name(distance): distance for distance in distances}
+        self.units_ = dict.fromkeys(self.distances_, 1.0)
+        if len(distances) > 1:  # side by side, the variant with the largest numbers would drown the others
+            for name, matrix in zip(self.distances_, matrices, strict=True):
+                self.units_[name] = float(matrix.std() or 1)
+        runs = [cluster_runs(bags, k, self.scaling, each, seed=self.random_state) for each in distances]
+        self.medoid_indices_ = np.concatenate([run.medoids[0] for run in runs])
+        self.medoid_distances_ = np.repeat(list(self.distances_), k)
         # Among all three, one variant of no use does no harm.
-        self.cautions_ = distance_cautions(bags, self.scaling, next(iter(matrices)))
-        self.medoid_indices_ = np.concatenate(list(self._medoids.values()))
-        self.medoid_distances_ = np.repeat(list(self._medoids), k)
-        self._measure_all = len(self.medoid_indices_) >= _MEASURE_ALL_FROM * len(bags)
-        self._reference = bags if self._measure_all else bags.subset(self.medoid_indices_)
+        self.cautions_ = distance_cautions(bags, self.scaling, distances[0])
+        if len(self.medoid_indices_) >= _MEASURE_ALL_FROM * len(bags):
+            self._reference, self._columns = bags, self.medoid_indices_
+        else:
+            self._reference = bags.subset(self.medoid_indices_)
+            self._columns = np.arange(len(self.medoid_indices_))
         return self._table(matrices, self.medoid_indices_)
 
-    def _table(self, matrices: dict[str, Array], columns: Array) -> Array:
-        parts = zip(self.units_.items(), columns.reshape(len(self.units_), -1), strict=True)
-        return np.hstack([matrices[name].take(at, axis=1).astype(float) / unit for (name, unit), at in parts])
+    def _table(self, matrices: list[Array], columns: Array) -> Array:
+        """Each matrix's share of the columns, side by side."""
+        parts = zip(matrices, columns.reshape(len(matrices), -1), self.units_.values(), strict=True)
+        return np.hstack([matrix.take(own, axis=1).astype(float) / unit for matrix, own, unit in parts])
 
     def transform(self, X: BagsLike) -> Array:
         """The bags × medoids table that the learner sees."""
         bags = self._matched(X)
-        columns = self.medoid_indices_ if self._measure_all else np.arange(len(self.medoid_indices_))
-        return self._table(scaled_distances(self.scaling_, bags, self._reference), columns)
+        matrices = scaled_matrices(self.scaling_, bags, self._reference, list(self.distances_.values()))
+        return self._table(matrices, self._columns)
 
 
 def medoid_count(n_clusters: int | float, n_bags: int) -> int:

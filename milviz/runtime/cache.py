@@ -4,6 +4,8 @@ A function marked `@shared` is an ordinary function until a `shared_work()` bloc
 therefore call the very estimators that a script calls, and there is no second, faster implementation.
 """
 
+import copy
+import inspect
 import sys
 import threading
 from collections import OrderedDict
@@ -13,10 +15,12 @@ from contextvars import ContextVar
 from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
-from milviz.bags import Bags, digest
+from milviz.bags import Array, Bags
+from milviz.runtime.keys import key_of
 from milviz.runtime.progress import report
 
 Arguments = ParamSpec("Arguments")
@@ -33,6 +37,8 @@ class Cache:
         self.limit = limit
         self.size = 0
         self._entries: OrderedDict[tuple[Hashable, Hashable], tuple[Any, int]] = OrderedDict()
+        # An array that was pushed out costs nothing more while a caller still holds it, so it is still found.
+        self._in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._underway: dict[Hashable, threading.Event] = {}
         self._lock = threading.RLock()  # `forget` may be called by the garbage collector at any point
 
@@ -43,6 +49,8 @@ class Cache:
                 if entry := self._entries.get(slot):
                     self._entries.move_to_end(slot)
                     return entry[0]
+                if (array := self._in_use.get(slot)) is not None:
+                    return array
                 if (finished := self._underway.get(slot)) is None:
                     self._underway[slot] = finished = threading.Event()
                     break
@@ -63,6 +71,8 @@ class Cache:
         with self._lock:
             self._entries[slot] = (value, size)
             self.size += size
+            if isinstance(value, np.ndarray):
+                self._in_use[slot] = value
             while self.size > self.limit and len(self._entries) > 1:
                 self.size -= self._entries.popitem(last=False)[1][1]
 
@@ -89,12 +99,31 @@ _active: ContextVar[tuple[Cache, Hashable] | None] = ContextVar("cache", default
 
 @contextmanager
 def shared_work(cache: Cache | None = None, owner: Hashable = None) -> Iterator[None]:
-    """Within this block, scalings, distances and clusterings of the same bags are computed once."""
+    """Within this block, scalings, distances and clusterings of the same bags are computed once.
+
+    The results are the same as without it, and changing one does not change a later one.
+
+    Args:
+        cache: where to keep the results; by default an enclosing block's cache, or a new one of 400 MB.
+        owner: with `cache`, whose results these are, so that `cache.forget(owner)` frees them.
+
+    Example:
+        >>> import milviz
+        >>> bags = [[[0]], [[1]], [[10]], [[12]]]
+        >>> with milviz.shared_work():  # one distance matrix serves both
+        ...     [round(milviz.BAMIC(k, scaling="none", n_init=5).fit(bags).inertia_, 3) for k in (1, 2)]
+        [21.0, 3.0]
+    """
     token = _active.set((cache, owner) if cache else _active.get() or (Cache(), None))
     try:
         yield
     finally:
         _active.reset(token)
+
+
+def is_sharing() -> bool:
+    """Whether a `shared_work()` block is open."""
+    return _active.get() is not None
 
 
 def remember(key: Hashable, compute: Callable[[], Result]) -> Result:
@@ -104,19 +133,54 @@ def remember(key: Hashable, compute: Callable[[], Result]) -> Result:
 
 
 def shared(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Mark a pure function. A `Bags` argument counts by its instances alone, so it must not read labels."""
+    """Mark a pure function. A `Bags` argument counts by its instances alone, so it must not read labels.
+
+    Each caller gets its own copy of the result's arrays, tables, containers and dataclasses. Read-only
+    arrays, `Bags` and other objects, such as fitted estimators, are handed out as they are.
+    """
+    return _sharing(function, with_labels=False)
+
+
+def shared_with_labels(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """As `shared`, for a function that reads more of its `Bags` than the instances."""
+    return _sharing(function, with_labels=True)
+
+
+def _sharing(function: Callable[Arguments, Result], with_labels: bool) -> Callable[Arguments, Result]:
+    signature = inspect.signature(function)
 
     @wraps(function)
     def sharing(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        if _active.get() is None:
+        if not is_sharing():
             return function(*args, **kwargs)
-        key = (function, *map(_key, args), *((name, _key(value)) for name, value in kwargs.items()))
-        return remember(key, lambda: function(*args, **kwargs))
+        call = signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        key = (function, *(key_of(argument, with_labels) for argument in call.arguments.values()))
+        return _own_copy(remember(key, lambda: function(*args, **kwargs)))
 
     return sharing
 
 
-def _key(value: Any) -> Hashable:
-    if isinstance(value, Bags):
-        return value.features_key
-    return digest(value) if isinstance(value, np.ndarray) else value
+def read_only(array: Array) -> Array:
+    """A view that cannot be written to, which a `@shared` function hands out without copying it."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def _own_copy(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float | Bags | type):
+        return value
+    if isinstance(value, np.ndarray):
+        return value.copy(order="K") if value.flags.writeable else value
+    if type(value) is dict:
+        return {name: _own_copy(item) for name, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_own_copy, value))
+    if isinstance(value, tuple) and hasattr(value, "_make"):  # a named tuple
+        return value._make(map(_own_copy, value))
+    if is_dataclass(value):
+        duplicate = copy.copy(value)
+        vars(duplicate).update(_own_copy(vars(value)))
+        return duplicate
+    return value.copy() if hasattr(value, "copy") else value  # as sets and pandas' tables have

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import milviz
-from milviz.distances.table import DISTANCES
+from milviz.distances.table import HAUSDORFF
 from tests.helpers import slow
 
-variants = pytest.mark.parametrize("variant", DISTANCES)
+variants = pytest.mark.parametrize("variant", HAUSDORFF)
 
 
 def check(bags, variant, other=None):
@@ -28,13 +28,13 @@ def test_a_case_worked_by_hand(variant, expected):
 
 
 def test_musk1_reference_values(musk1):
-    found = [milviz.bag_distances(musk1, distance=variant)[0, 1] for variant in DISTANCES]
+    found = [milviz.bag_distances(musk1, distance=variant)[0, 1] for variant in HAUSDORFF]
     assert found == pytest.approx([440.44614, 450.92793, 435.37570], rel=1e-6)
 
 
 @given(
     st.integers(0, 10**6),
-    st.sampled_from(list(DISTANCES)),
+    st.sampled_from(list(HAUSDORFF)),
     st.sampled_from([1, 2, 9, 200]),
     st.sampled_from([0, 1e4, 1e9]),
     st.sampled_from([1e-30, 1, 1e30]),

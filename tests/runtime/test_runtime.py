@@ -45,7 +45,7 @@ def test_switching_variant_recomputes_nothing_but_one_changed_cell_does(musk1):
     reports = []
     instances = musk1.instances.copy()
     instances[200, 100] += 1
-    with milviz.shared_work():
+    with milviz.shared_work(), milviz.expecting(["minimal"]):
         first = milviz.distance_matrix(musk1)
         with watch(lambda *given: reports.append(given)):
             milviz.distance_matrix(musk1, distance="minimal")

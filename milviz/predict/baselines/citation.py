@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from milviz.bags import Array, BagsLike
 from milviz.base import BagClassifier
-from milviz.cluster.runs import distance_cautions, distance_matrix
-from milviz.distances.hausdorff import scaled_distances
+from milviz.distances.matrices import distance_cautions, kept_matrix, scaled_matrices
 from milviz.errors import require_at_most, require_number
 from milviz.predict.common import balanced_weights
 from milviz.runtime.cache import shared_work
@@ -42,6 +41,10 @@ class CitationKNN(BagClassifier):
         self.citers = citers
         self.scaling = scaling
 
+    def distances_needed(self) -> list[str]:
+        """So that models which are scored together can share one pass over the instances."""
+        return ["minimal", "average"]
+
     def fit(self, X: BagsLike, y: ArrayLike | None = None) -> Self:
         require_number("references", self.references, Integral, 1)
         require_number("citers", self.citers, Integral, 0)
@@ -50,7 +53,7 @@ class CitationKNN(BagClassifier):
         require_at_most(len(bags), MOST_BAGS, "bags for Citation-kNN", "train on a subset")
         self._ballots = np.eye(len(self.classes_))[codes] * balanced_weights(codes)[:, None]
         with shared_work():
-            between = distance_matrix(bags, self.scaling, "minimal").copy()
+            between = kept_matrix(bags, self.scaling, "minimal").copy()
             self.cautions_ = distance_cautions(bags, self.scaling, "minimal")
         np.fill_diagonal(between, np.inf)
         self._citing_within = _kth_least(between, self.citers)
@@ -59,8 +62,7 @@ class CitationKNN(BagClassifier):
     def predict_proba(self, X: BagsLike) -> Array:
         """Each class's share of the vote."""
         bags = self._matched(X)
-        matrices = scaled_distances(self.scaling_, bags, self._training)
-        minimal, average = matrices["minimal"], matrices["average"]
+        minimal, average = scaled_matrices(self.scaling_, bags, self._training, self.distances_needed())
         votes = (
             (minimal <= _kth_least(minimal, self.references)[:, None]) @ self._ballots
             + (minimal <= self._citing_within) @ self._ballots

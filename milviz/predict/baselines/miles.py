@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.base import BagClassifier
-from milviz.distances.hausdorff import bag_distances
+from milviz.distances.matrices import bag_distances
 from milviz.errors import require_at_most, require_number
 from milviz.predict.common import mean_squared_distance, positive_code
 from milviz.prepare.order import bag_order

@@ -8,10 +8,10 @@ import autograd.numpy as anp
 import numpy as np
 from autograd.extend import defvjp, primitive
 from autograd.tracer import getval
-from numba import njit
 from scipy.sparse import csr_array
 
 from milviz.bags import Array
+from milviz.runtime.kernels import kernel
 
 Weights: TypeAlias = dict[str, Array]
 
@@ -104,7 +104,7 @@ def bag_softmax(scores: Array, batch: Batch) -> Array:
     return raised / bag_sum(raised, batch)[batch.bag_of]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def top_rows(values: Array, offsets: Array) -> Array:
     """For each bag and column, the row that holds the largest value; the first, among equals."""
     top = np.empty((len(offsets) - 1, values.shape[1]), np.int64)

@@ -1,0 +1,60 @@
+"""The matrix of a distance that is given as a function of two bags."""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from milviz.bags import Array, Bags, require_finite
+from milviz.errors import InputError
+from milviz.runtime.progress import report
+
+Between: TypeAlias = Callable[[Array, Array], float]
+
+# How far the two directions may differ, as a share of the largest distance, and still be rounding.
+SYMMETRY_TOLERANCE = 1e-4
+
+
+def pairwise_matrix(between: Between, left: Bags, right: Bags | None, dtype: DTypeLike) -> Array:
+    """Call `between` on every pair. Within one set of bags, one half of the matrix mirrors the other."""
+    other = left if right is None else right
+    require_finite(left)
+    require_finite(other)
+    matrix = np.empty((len(left), len(other)), dtype)
+    partners = list(other)
+    for row, bag in enumerate(left):
+        report("Measuring distances", row / len(left))
+        for column in range(row if right is None else 0, len(other)):
+            matrix[row, column] = _checked(between(bag, partners[column]), left.ids[row], other.ids[column])
+        if right is None:
+            matrix[row:, row] = matrix[row, row:]
+            if row == 0:
+                _require_symmetry(between, left, matrix[0])
+    return matrix
+
+
+def _checked(value: object, one: str, other: str) -> float:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        shown = value if isinstance(value, Real) else f"a value of type {type(value).__name__}"
+        raise InputError(
+            f"The distance function gave {shown} for bags {one} and {other}. "
+            "It must give one finite number that is not negative."
+        )
+    return float(value)
+
+
+def _require_symmetry(between: Between, bags: Bags, from_first: Array) -> None:
+    """Only the first bag's distances are measured both ways: all of them would double the time."""
+    tolerance = SYMMETRY_TOLERANCE * from_first.max()
+    for at in range(1, len(bags)):
+        back = _checked(between(bags[at], bags[0]), bags.ids[at], bags.ids[0])
+        if abs(back - from_first[at]) > tolerance:
+            raise InputError(
+                f"The distance function gave {from_first[at]:g} from bag {bags.ids[0]} to bag "
+                f"{bags.ids[at]}, but {back:g} the other way. Make it symmetric, as by the mean of the two."
+            )
