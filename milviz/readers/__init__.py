@@ -1,6 +1,7 @@
 """Files -> parts (`open_files`, `open_paths`) -> one joined dataset -> roles -> Bags (`interpret`)."""
 
 from milviz.readers.choices import ROLES, with_role
+from milviz.readers.formats import format_names
 from milviz.readers.limits import LIMITS
 from milviz.readers.parsed import LeftOut, Role
 from milviz.readers.questions import Decision, Question
@@ -27,6 +28,7 @@ __all__ = [
     "Question",
     "Reading",
     "Role",
+    "format_names",
     "interpret",
     "open_files",
     "open_paths",

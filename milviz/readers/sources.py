@@ -13,8 +13,8 @@ from pathlib import Path, PurePosixPath
 import charset_normalizer
 
 from milviz.errors import InputError
-from milviz.readers.formats import ENDINGS, ZIP, Format, format_of
-from milviz.readers.formats.containers import unzipped
+from milviz.readers.formats import ZIP, Format, format_of, is_data_ending
+from milviz.readers.formats.containers import read_npz, unzipped
 from milviz.readers.ledger import Unaccounted
 from milviz.readers.limits import Budget, OverLimit, check_limit, within_limits
 from milviz.readers.parsed import NotData, Part, cell_count, listing
@@ -28,10 +28,14 @@ OPENING = "Opening "
 _MOST_NESTED_ARCHIVES = 3
 # Gzip states no reliable size. Tables of mostly zeros shrink about 200-fold, and a bomb 1,000-fold.
 _GZIP_GRACE, _GZIP_MOST_RATIO = 100_000_000, 400
+_GZIP_CHUNK = 2**22
 _PAPERWORK = ("readme", "licen", "requirements")
 _LOG = re.compile(r"(?i).*\.(log|out|err|md|ya?ml|py|sh)|(.*[\W_])?logs?([\W_\d].*)?\.txt")
 _TWO_ALPHABETS = re.compile("(?i)[a-z]{2}[а-я]|[а-я][a-z]{2}")
 _MOST_FAULTS = 20
+# The detector's two measures. A reading that is less like a language is tied only if it is no messier.
+_TIED_COHERENCE, _TIED_CHAOS, _EQUAL_CHAOS = 0.02, 0.025, 0.001
+_SAMPLE_REACH = 20  # characters on each side of the one that is shown
 
 
 @dataclass
@@ -56,7 +60,7 @@ class _Refusal(InputError):
 
 
 class Opener:
-    """Parses files one by one under shared limits, so that only one file's bytes are held at a time."""
+    """Parses files one by one under shared limits, so that only one file's bytes are in memory at a time."""
 
     def __init__(self, encoding: str | None, skip: Sequence[str] = ()) -> None:
         self._encoding, self._skip = encoding, skip
@@ -92,9 +96,8 @@ class Opener:
         if not opened.parts:
             problems = [f"{name}: {why}" for name, why in (opened.faults or opened.not_data).items()]
             raise InputError(problems[0] if problems else "There is no data file to read.")
-        opened.parts.sort(
-            key=lambda part: part.name.split("/")
-        )  # the order in which files are given does not matter
+        # The order in which files are given does not matter.
+        opened.parts.sort(key=lambda part: part.name.split("/"))
         return opened
 
     def _is_data(self, name: str) -> bool:
@@ -102,7 +105,8 @@ class Opener:
         path = PurePosixPath(name)
         if _is_hidden(path):
             return False
-        if path.suffix[1:].lower() in ENDINGS and not path.name.lower().startswith(_PAPERWORK):
+        ending = path.suffix.lower().removeprefix(".")
+        if is_data_ending(ending) and not path.name.lower().startswith(_PAPERWORK):
             return True
         self._opened.not_data[name] = "Going by its name, it is no data file."
         return False
@@ -132,7 +136,8 @@ class Opener:
                 self._add(re.sub(r"(?i)\.gz$", "", name), self._gunzip(data), depth + 1)
                 return
             entry = format_of(data)
-            is_bundle = entry is None or (entry.name == "NumPy archive" and name.lower().endswith(".zip"))
+            # A zip of .npy files has the same content as an .npz, so only its name tells them apart.
+            is_bundle = entry is None or (entry.read is read_npz and name.lower().endswith(".zip"))
             if is_bundle and re.match(ZIP, data):
                 for member, content in unzipped(data, self._budget, lambda at: self._is_data(f"{name}/{at}")):
                     self._add(f"{name}/{member}", content, depth + 1)
@@ -142,15 +147,16 @@ class Opener:
                 self._keep(name, _read(entry, data) if entry else self._read_text(name, data))
 
     def _keep(self, name: str, parts: list[Part]) -> None:
+        has_sheets = len(parts) > 1
         for part in parts:
             self._budget.spend("cells", cell_count(part.fields))
-            path = f"{name}/{part.name}" if parts[1:] else name
-            self._opened.parts.append(replace(part, name=path, workbook=name if parts[1:] else ""))
+            path = f"{name}/{part.name}" if has_sheets else name
+            self._opened.parts.append(replace(part, name=path, workbook=name if has_sheets else ""))
 
     def _gunzip(self, data: bytes) -> bytes:
         packed, unpacked = io.BytesIO(data), io.BytesIO()
         with gzip.open(packed) as stream:
-            while chunk := stream.read(1 << 22):
+            while chunk := stream.read(_GZIP_CHUNK):
                 self._budget.spend("unpacked bytes", unpacked.write(chunk))
                 if unpacked.tell() > max(_GZIP_GRACE, _GZIP_MOST_RATIO * packed.tell()):
                     raise OverLimit(f"It unpacks to over {_GZIP_MOST_RATIO} times its size, the limit.")
@@ -242,22 +248,22 @@ def _readings(data: bytes, encoding: str | None) -> dict[str, str]:
     matches = [match for match in ranked if not _TWO_ALPHABETS.search(str(match))] or list(ranked)
     if not matches:
         return {"": "\0"}
-    best = matches[0]
-    tied = [
-        match
-        for match in matches
-        if match.chaos - best.chaos < (0.025 if best.coherence - match.coherence <= 0.02 else 0.001)
-    ]
+    tied = [match for match in matches if _is_tied(match, matches[0])]
     # The detector lists once the encodings that give the same text.
     return {
         next(name for name in ENCODINGS if name in match.could_be_from_charset): str(match) for match in tied
     }
 
 
+def _is_tied(match: charset_normalizer.CharsetMatch, best: charset_normalizer.CharsetMatch) -> bool:
+    is_as_coherent = best.coherence - match.coherence <= _TIED_COHERENCE
+    return match.chaos - best.chaos < (_TIED_CHAOS if is_as_coherent else _EQUAL_CHAOS)
+
+
 def _sample(text: str) -> str:
     """The first cell that is not plain ASCII."""
     found = re.search(r"[^\x00-\x7f]", text)
-    around = text[max(found.start() - 20, 0) : found.end() + 20] if found else ""
+    around = text[max(found.start() - _SAMPLE_REACH, 0) : found.end() + _SAMPLE_REACH] if found else ""
     return "“" + next((cell for cell in re.split(r'[,;|\t\r\n"]', around) if not cell.isascii()), "") + "”"
 
 

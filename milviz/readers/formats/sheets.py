@@ -18,6 +18,10 @@ from milviz.readers.formats.tables import table_of
 from milviz.readers.limits import Budget, check_limit
 from milviz.readers.parsed import Declared, Field, Part, distinct_names, left_out, plain
 
+# A faulty sheet with this many times the cells of any other is the data, rather than notes on it.
+_FAULTY_SHEET_RATIO = 10
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
 
 def read_workbook(data: bytes) -> list[Part]:
     """A part for each visible sheet that holds a table. Its rows are treated like those of a CSV file."""
@@ -35,17 +39,24 @@ def read_workbook(data: bytes) -> list[Part]:
         if not (rows := _rows(book.get_sheet_by_name(about.name))):
             continue
         try:
-            parts.append(replace(_compact(table_of(rows, _split)), layout="Excel table", name=about.name))
+            parts.append(replace(read_rows(rows), layout="Excel table", name=about.name))
         except InputError as error:
             notes.append(left_out(f"sheet {about.name!r}", "it is no table of data"))
             faults.append((sum(len(row) - row.count("") for row in rows), f"Sheet {about.name!r}: {error}"))
-    if not parts or (faults and max(faults)[0] > 10 * max(sum(map(len, part.fields)) for part in parts)):
-        raise InputError(max(faults)[1] if faults else "The workbook has no visible sheet with data.")
+    if faults:
+        cells, fault = max(faults)
+        most_read = max((sum(map(len, part.fields)) for part in parts), default=0)
+        if not parts or cells > _FAULTY_SHEET_RATIO * most_read:
+            raise InputError(fault)
+    if not parts:
+        raise InputError("The workbook has no visible sheet with data.")
     return [replace(parts[0], notes=(*parts[0].notes, *notes)), *parts[1:]]
 
 
-def _compact(table: Part) -> Part:
-    """Columns are slices of shared blocks, each of which would be sent whole to the parent process."""
+def read_rows(rows: Sequence[list[Any]]) -> Part:
+    """A table from rows of text or numbers, with or without a header, as if they were a sheet's."""
+    table = table_of(rows, _split)
+    # Columns are slices of shared blocks, each of which would be sent whole to the parent process.
     fields = [
         field
         if field.cells is None
@@ -77,7 +88,7 @@ def _written(cell: Any) -> str:
         return " ".join(str(cell).splitlines())
     text = str(plain(cell))
     # Beside text with decimal commas, 1.234 would pass for a number with a mark between its thousands.
-    return f"{text}0" if text[-4:-3] == "." and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
+    return f"{text}0" if _LIKE_THOUSANDS.fullmatch(text) else text
 
 
 def read_parquet(data: bytes) -> list[Part]:

@@ -8,12 +8,29 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from milviz.bags import Array
+from milviz.readers.formats import is_data_ending
 from milviz.readers.names import without_content
 
-_KNOWN_ENDINGS = re.compile(
-    r"(\.(svs|ndpi|mrxs|scn|vsi|czi|bif|isyntax|ome|tiff?|png|jpe?g|dcm|nii|wav|mp[34]|sdf|mol2?"
-    r"|h5|hdf5|npy|npz|pt|pkl|mat|csv|tsv|txt|parquet|gz))+$"
-)
+# A table may name the slide, picture or recording that a bag was made from. Data files have their own table.
+_SOURCE_ENDINGS = {
+    *(
+        "svs",
+        "ndpi",
+        "mrxs",
+        "scn",
+        "vsi",
+        "czi",
+        "bif",
+        "isyntax",
+        "ome",
+        "tif",
+        "tiff",
+        "png",
+        "jpg",
+        "jpeg",
+    ),
+    *("dcm", "nii", "wav", "mp3", "mp4", "sdf", "mol", "mol2", "pt", "pkl"),
+}
 
 
 def _composed(name: str) -> str:
@@ -25,7 +42,13 @@ def _caseless(name: str) -> str:
 
 
 def _without_endings(name: str) -> str:
-    return without_content(_KNOWN_ENDINGS.sub("", _caseless(name)))
+    name = _caseless(name)
+    while "." in name:
+        rest, _, ending = name.rpartition(".")
+        if ending not in _SOURCE_ENDINGS and not is_data_ending(ending):
+            break
+        name = rest
+    return without_content(name)
 
 
 def _in_its_folder(name: str) -> str:
@@ -68,9 +91,8 @@ def match_names(ours: Sequence[str], theirs: Sequence[str], are_files: bool) -> 
             if other is not None and found[place] < 0 and other not in taken:
                 found[place] = other
                 taken.add(other)
-                if spell_ours is _as_a_number and ours[place].startswith("0") != theirs[other].startswith(
-                    "0"
-                ):
+                has_lost_zeros = ours[place].startswith("0") != theirs[other].startswith("0")
+                if spell_ours is _as_a_number and has_lost_zeros:
                     remark = remark or (
                         f"{ours[place]} was matched with {theirs[other]}: "
                         "a spreadsheet may have stripped the leading zeros."
