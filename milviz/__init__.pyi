@@ -1,3 +1,15 @@
+from . import analyses as analyses
+from . import cluster as cluster
+from . import datasets as datasets
+from . import distances as distances
+from . import evaluation as evaluation
+from . import figures as figures
+from . import lessons as lessons
+from . import predict as predict
+from . import prepare as prepare
+from . import readers as readers
+from . import runtime as runtime
+from . import ui as ui
 from .bags import Bags as Bags
 from .cautions import Caution as Caution
 from .cluster.bamic import BAMIC as BAMIC

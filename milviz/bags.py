@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,7 @@ Task: TypeAlias = Literal["unlabelled", "binary", "multiclass", "regression"]
 
 IMBALANCE_RATIO = 1.8
 
+_HASH_LENGTH = 24
 _PER_BAG = ("ids", "labels", "groups")
 _PER_INSTANCE = ("instances", "instance_labels", "positions")
 
@@ -26,7 +27,10 @@ _PER_INSTANCE = ("instances", "instance_labels", "positions")
 class Bags:
     """An immutable multi-instance dataset. `bags[i]` is bag i, as an instances × features array.
 
-    Attributes:
+    A slice, a list of positions or a mask gives those bags as `Bags`. The arrays are read-only, and one that
+    the caller could still edit is copied. `Bags.from_arrays` and `read_bags` are the usual ways to make one.
+
+    Args:
         instances: every instance, bag after bag; float32 or float64. NaN marks a missing cell.
         offsets: bag i holds rows `offsets[i]:offsets[i + 1]`.
         ids: one text id per bag.
@@ -39,6 +43,14 @@ class Bags:
         positions: coordinates per instance, or None. Never among the features.
         sparse: whether the file leaves zeros out, so that a feature it does not list is 0.
         notes: sentences on how the file was read and what was left out.
+
+    Example:
+        >>> import milviz
+        >>> bags = milviz.Bags.from_arrays([[[0, 1], [2, 3]], [[4, 5]], [[6, 7]]], labels=["a", "b", "a"])
+        >>> bags[0].shape
+        (2, 2)
+        >>> bags[bags.labels == "a"]
+        <Bags: 2 bags, 3 instances, 2 features>
     """
 
     instances: Array
@@ -55,31 +67,54 @@ class Bags:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        precision = np.float32 if self.instances.dtype == np.float32 else np.float64
-        self._freeze("instances", np.ascontiguousarray(self.instances, dtype=precision))
-        self._freeze("offsets", np.asarray(self.offsets, dtype=np.int64))
+        self._keep("instances", np.float32 if _is_single(self.instances) else np.float64)
+        self._keep("offsets", np.int64)
         if len(self) < 1 or self.instances.ndim != 2 or self.instances.shape[1] < 1:
             raise InputError("A dataset needs at least one bag and one feature.")
+        for name in (*_PER_BAG, *_PER_INSTANCE):
+            if getattr(self, name) is not None:
+                self._keep(name)
+                self._require_one_each(name)
         if self.sizes.min() < 1:
             raise InputError(f"Bag {self.ids[self.sizes.argmin()]} has no instances.")
-        for names, count, unit in ((_PER_BAG, len(self), "bags"), (_PER_INSTANCE, self.offsets[-1], "rows")):
-            for name in names:
-                if (values := getattr(self, name)) is not None:
-                    if len(values) != count:
-                        raise InputError(f"There are {len(values)} {name} for {count} {unit}.")
-                    self._freeze(name, np.asarray(values))
 
-    def _freeze(self, name: str, values: Array) -> None:
-        view = values.view()
-        view.flags.writeable = False
-        object.__setattr__(self, name, view)
+    def _keep(self, name: str, dtype: type | None = None) -> None:
+        """Make an attribute an array that nobody can edit, since the fingerprint stands for its content."""
+        values = getattr(self, name)
+        copy = None if _is_frozen(values) else True  # None copies only to convert
+        try:
+            values = np.array(values, dtype, order="C", copy=copy)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The {name} do not make an array: {error}") from error
+        if name in _PER_BAG and values.shape[1:] == (1,):
+            values = values[:, 0]
+        object.__setattr__(self, name, frozen(values))
+
+    def _require_one_each(self, name: str) -> None:
+        values = getattr(self, name)
+        count, unit = (len(self), "bag") if name in _PER_BAG else (self.offsets[-1], "row")
+        if values.ndim == 0 or (name in _PER_BAG and values.ndim > 1):
+            raise InputError(f"The {name} have the shape {values.shape}: give one value for each {unit}.")
+        if len(values) != count:
+            raise InputError(f"There are {len(values)} {name} for {count} {unit}s.")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Arrays come out of a pickle or a deep copy writable."""
+        for name, value in state.items():
+            object.__setattr__(self, name, frozen(value) if isinstance(value, np.ndarray) else value)
 
     @classmethod
     def from_arrays(cls, arrays: Iterable[ArrayLike], labels: ArrayLike | None = None, **known: Any) -> Bags:
-        """Build from one instances × features array per bag, dense or sparse; keywords set the rest."""
+        """Build a dataset from one array per bag.
+
+        Args:
+            arrays: each bag as instances × features, dense or sparse.
+            labels: one per bag.
+            known: any other attribute, such as `groups`, `ids` or `quantities=True`.
+        """
         try:
             bags = [np.asarray(bag.toarray() if hasattr(bag, "toarray") else bag) for bag in arrays]
-            bags = [bag if bag.dtype == np.float32 else bag.astype(np.float64, copy=False) for bag in bags]
+            bags = [bag if _is_single(bag) else bag.astype(np.float64, copy=False) for bag in bags]
         except (TypeError, ValueError) as error:
             raise InputError(f"Each bag must be a 2-D array of numbers: {error}") from error
         if not bags:
@@ -92,15 +127,27 @@ class Bags:
         known.setdefault("ids", np.arange(len(bags)).astype(str))
         known.setdefault("feature_names", tuple(str(column + 1) for column in range(bags[0].shape[1])))
         offsets = np.cumsum([0, *map(len, bags)])
-        return cls(
-            np.concatenate(bags), offsets, labels=None if labels is None else np.array(labels), **known
-        )
+        return cls(frozen(np.concatenate(bags)), offsets, **known, labels=cast("Array | None", labels))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, index: int) -> Array:
-        return self.instances[self.rows(index)]
+    @overload
+    def __getitem__(self, index: int | np.integer) -> Array: ...
+
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | Array) -> Bags: ...
+
+    def __getitem__(self, index: Any) -> Array | Bags:
+        if isinstance(index, tuple):
+            raise InputError(
+                "Bags take one index: write bags[i][j] for an instance, bags[[i, j]] for two bags."
+            )
+        if isinstance(index, slice):
+            return self.subset(range(len(self))[index])
+        if isinstance(index, int | np.integer):
+            return self.instances[self.rows(int(index))]
+        return self.subset(index)
 
     def __iter__(self) -> Iterator[Array]:
         return (self[index] for index in range(len(self)))
@@ -120,21 +167,25 @@ class Bags:
     @cached_property
     def sizes(self) -> Array:
         """The number of instances in each bag."""
-        return np.diff(self.offsets)
+        return frozen(np.diff(self.offsets))
 
     @cached_property
     def labelled(self) -> Array:
         """Which bags have a label."""
         if self.labels is None:
-            return np.zeros(len(self), dtype=bool)
-        return np.array([label is not None and label == label for label in self.labels.tolist()])
+            return frozen(np.zeros(len(self), dtype=bool))
+        # NaN is the one value that differs from itself.
+        return frozen(np.array([label is not None and label == label for label in self.labels.tolist()]))
 
     @cached_property
     def classes(self) -> Array:
         """The distinct labels, sorted; empty for quantities and unlabelled data."""
         if self.labels is None or self.quantities:
             return np.array([])
-        return np.unique(self.labels[self.labelled])
+        try:
+            return frozen(np.unique(self.labels[self.labelled]))
+        except TypeError as error:
+            raise InputError("The labels mix text and numbers: make them all one or the other.") from error
 
     @property
     def task(self) -> Task:
@@ -159,11 +210,11 @@ class Bags:
 
     def subset(self, indices: ArrayLike) -> Bags:
         """The bags at `indices` (positions or a mask), in that order."""
-        chosen = np.arange(len(self))[np.asarray(indices)]
+        chosen = bag_positions(indices, len(self))
         offsets = np.concatenate([[0], np.cumsum(self.sizes[chosen])])
         rows = np.repeat(self.offsets[chosen] - offsets[:-1], self.sizes[chosen]) + np.arange(offsets[-1])
         kept = {
-            name: values[selection]
+            name: frozen(values[selection])
             for names, selection in ((_PER_BAG, chosen), (_PER_INSTANCE, rows))
             for name in names
             if (values := getattr(self, name)) is not None
@@ -188,7 +239,8 @@ class Bags:
         """A hash per bag, equal for bags with the same instances in any order."""
         # Adding 0.0 makes -0.0 and 0.0 the same bytes.
         rows = ((row.tobytes() for row in bag.astype(np.float64) + 0.0) for bag in self)
-        return np.array([hashlib.sha256(b"".join(sorted(bag))).hexdigest()[:24] for bag in rows])
+        hashes = [hashlib.sha256(b"".join(sorted(bag))).hexdigest()[:_HASH_LENGTH] for bag in rows]
+        return frozen(np.array(hashes))
 
 
 BagsLike: TypeAlias = Bags | Iterable[ArrayLike]
@@ -197,6 +249,51 @@ BagsLike: TypeAlias = Bags | Iterable[ArrayLike]
 def as_bags(bags: BagsLike) -> Bags:
     """Accept `Bags` or a list of arrays."""
     return bags if isinstance(bags, Bags) else Bags.from_arrays(bags)
+
+
+def require_bags(value: object, name: str = "bags") -> None:
+    """Refuse a list of arrays where the labels, groups or ids are needed too."""
+    if not isinstance(value, Bags):
+        raise InputError(
+            f"{name} must be Bags, which carry the labels; got {type(value).__name__}. "
+            "Make them with milviz.Bags.from_arrays(arrays, labels)."
+        )
+
+
+def bag_positions(indices: ArrayLike, n_bags: int) -> Array:
+    """Positions, which may count from the end, or a mask, as positions from 0."""
+    try:
+        given = np.asarray(indices)
+        chosen = np.arange(n_bags)[given if given.size else []]
+    except (IndexError, ValueError) as error:
+        raise InputError(
+            f"Choose among the {n_bags} bags by their positions or by a mask: {error}"
+        ) from error
+    if chosen.ndim != 1:
+        raise InputError(f"Choose bags by a list of positions or by a mask; got the shape {given.shape}.")
+    return chosen
+
+
+def frozen(array: Array) -> Array:
+    """Make an array of one's own read-only, with any that it is a view of. `Bags` then takes it uncopied."""
+    for owner in _owners(array):
+        owner.flags.writeable = False
+    return array
+
+
+def _is_frozen(values: object) -> bool:
+    return isinstance(values, np.ndarray) and not any(owner.flags.writeable for owner in _owners(values))
+
+
+def _owners(array: object) -> Iterator[Array]:
+    """The array, and those through which its memory could be edited."""
+    while isinstance(array, np.ndarray):
+        yield array
+        array = array.base
+
+
+def _is_single(values: object) -> bool:
+    return getattr(values, "dtype", None) == np.float32
 
 
 def require_finite(bags: Bags) -> None:
@@ -221,4 +318,4 @@ def digest(*parts: Any) -> str:
         else:
             state.update(repr(part.tolist()).encode())
         state.update(b"\0")
-    return state.hexdigest()[:24]
+    return state.hexdigest()[:_HASH_LENGTH]

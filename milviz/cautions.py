@@ -57,7 +57,20 @@ _WORDS = {
 
 
 class Caution(str):
-    """A sentence for people, with its `kind` and `values` for programs."""
+    """A sentence for people, with its `kind` and `values` for programs.
+
+    Args:
+        kind: what it is about. docs/scoring.md lists the kinds.
+        values: the figures and names that the sentence quotes.
+
+    Example:
+        >>> import milviz
+        >>> caution = milviz.Caution("incomplete", done=3, total=10)
+        >>> print(caution)
+        Incomplete: only 3 of the 10 folds are done.
+        >>> caution.kind, caution.values["done"]
+        ('incomplete', 3)
+    """
 
     kind: str
     values: dict[str, Any]

@@ -7,7 +7,19 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """The data or a setting cannot be used. The message says why, and what to change."""
+    """The data or a setting cannot be used. The message says why, and what to change.
+
+    Args:
+        args: the message, as for any `ValueError`.
+
+    Example:
+        >>> import milviz
+        >>> try:
+        ...     milviz.Bags.from_arrays([[[1, 2]], [[3]]])
+        ... except milviz.InputError as error:
+        ...     print(error)
+        Bag 1 has 1 features, bag 0 has 2.
+    """
 
 
 def require_option(name: str, value: object, options: Collection[str]) -> None:
@@ -17,10 +29,11 @@ def require_option(name: str, value: object, options: Collection[str]) -> None:
 
 def require_number(name: str, value: Any, kind: type, low: float, high: float = math.inf) -> None:
     """Refuse a parameter that is not an `Integral` or a `Real` (the `kind`) from `low` to `high`."""
-    of_kind = isinstance(value, kind)
-    if not (of_kind and low <= value <= high and value < math.inf):
-        span = f"from {low:g}" + (f" to {high:g}" if high < math.inf else "")
-        raise InputError(f"{name} must be a {'whole ' * (kind is Integral)}number {span}; got {value!r}.")
+    is_of_kind = isinstance(value, kind)
+    if not (is_of_kind and low <= value <= high and value < math.inf):
+        noun = "whole number" if kind is Integral else "number"
+        span = f"from {low:g} to {high:g}" if high < math.inf else f"from {low:g}"
+        raise InputError(f"{name} must be a {noun} {span}; got {value!r}.")
 
 
 def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from milviz.bags import Bags, require_finite
+from milviz.bags import Bags, frozen, require_finite
 from milviz.errors import InputError
 
 # The share of features that may be on another scale before the whole file is taken to be.
@@ -33,7 +33,7 @@ def align_features(bags: Bags, names: Sequence[str]) -> Bags:
         )
     instances = bags.instances[:, columns]
     instances[:, columns < 0] = 0
-    return bags.replace(instances=instances, feature_names=tuple(names))
+    return bags.replace(instances=frozen(instances), feature_names=tuple(names))
 
 
 def match_features(new: Bags, training: Bags) -> Bags:

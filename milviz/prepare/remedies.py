@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from milviz.bags import Array, Bags
+from milviz.bags import Array, Bags, frozen
 from milviz.errors import InputError
 from milviz.prepare.twins import twin_codes
 from milviz.readers.parsed import listing
@@ -16,14 +16,14 @@ def drop_features(bags: Bags, names: Sequence[str]) -> Bags:
     dropped = _named(bags, names)
     kept = tuple(name for name, drop in zip(bags.feature_names, dropped, strict=True) if not drop)
     note = f"Dropped feature {listing(np.array(bags.feature_names)[dropped])}."
-    return _noted(bags, note, instances=bags.instances.compress(~dropped, axis=1), feature_names=kept)
+    return _noted(bags, note, instances=frozen(bags.instances.compress(~dropped, axis=1)), feature_names=kept)
 
 
 def mark_missing(bags: Bags, value: float, names: Sequence[str]) -> Bags:
     """Turn a stand-in such as -9999 into missing cells, in the named features."""
     marked = (bags.instances == value) & _named(bags, names)
     note = f"Marked {marked.sum():,} cells that held {value:g} as missing."
-    return _noted(bags, note, instances=np.where(marked, np.nan, bags.instances))
+    return _noted(bags, note, instances=frozen(np.where(marked, np.nan, bags.instances)))
 
 
 def fill_missing(bags: Bags) -> Bags:
@@ -43,7 +43,7 @@ def fill_missing(bags: Bags) -> Bags:
     note = f"Filled {missing[fillable.repeat(bags.sizes)].sum():,} missing cells with their bag's median."
     if not fillable.all():
         note += f" Dropped bag {listing(bags.ids[~fillable])}, with no value to fill from."
-    return _noted(bags, note, instances=instances).subset(fillable)
+    return _noted(bags, note, instances=frozen(instances)).subset(fillable)
 
 
 def drop_incomplete(bags: Bags) -> Bags:

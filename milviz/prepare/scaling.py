@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from milviz.bags import Array, Bags, BagsLike, as_bags, digest, require_finite
+from milviz.bags import Array, Bags, BagsLike, as_bags, digest, frozen, require_finite
 from milviz.errors import InputError, require_option
 from milviz.runtime.cache import shared
 
@@ -44,7 +44,7 @@ class Scaling:
     def transform(self, bags: BagsLike) -> Bags:
         bags = as_bags(bags)
         require_finite(bags)
-        return bags.replace(instances=self.apply(bags.instances))
+        return bags.replace(instances=frozen(self.apply(bags.instances)))
 
     @cached_property
     def _key(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from milviz.bags import Array, Bags
+from milviz.bags import Array, Bags, frozen
 from milviz.errors import InputError
 from milviz.readers import labels, shapes
 from milviz.readers.choices import as_list
@@ -56,7 +56,9 @@ def assemble(assignment: Assignment) -> Bags:
     is_sparse = any(sparse.issparse(field.numbers) for field in features)
     offsets = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=len(ids)))])
     is_sparse = parsed.stated.get("sparse", is_sparse)
-    return Bags(instances, offsets, ids, names, sparse=is_sparse, notes=tuple(dict.fromkeys(notes)), **known)
+    return Bags(
+        frozen(instances), offsets, ids, names, sparse=is_sparse, notes=tuple(dict.fromkeys(notes)), **known
+    )
 
 
 def _require_finite(field: Field, ledger: Ledger) -> None:

@@ -16,11 +16,7 @@ from milviz.predict.learners import LEARNERS
 from milviz.predict.methods import METHODS
 from milviz.prepare import concerns
 from milviz.runtime.cache import bytes_held
-
-
-def leaky():
-    bags = milviz.make_toy("key-instance", 24)
-    return bags.replace(instances=np.c_[bags.instances, bags.labels.repeat(8)], feature_names=tuple("xyz"))
+from tests.helpers.bags import leaky
 
 
 def kinds(cautions):

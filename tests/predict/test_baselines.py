@@ -13,26 +13,17 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from milviz import MILES, Bags, BagStatistics, CitationKNN, InputError, MIGraph
+from milviz import MILES, BagStatistics, CitationKNN, InputError, MIGraph
 from milviz.base import class_scores
 from milviz.datasets.published import PUBLISHED
 from milviz.predict.baselines import miles
 from milviz.predict.baselines.migraph import instance_weights
 from milviz.predict.methods import METHODS
 from milviz.runtime.progress import watch
+from tests.helpers.bags import planted
 
 every_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 seeded = settings(max_examples=15, derandomize=True, deadline=None, database=None)
-
-
-def planted(count, classes=2, seed=0, sizes=(1, 7)):
-    """Bag i has class i mod `classes`. Outside class 0, its last instance is moved along the class's axis."""
-    random = np.random.default_rng(seed)
-    arrays = [random.normal(size=(random.integers(*sizes), 4)) for _ in range(count)]
-    labels = np.arange(count) % classes
-    for bag, label in zip(arrays, labels, strict=True):
-        bag[-1, label] += 10 * (label > 0)
-    return Bags.from_arrays(arrays, labels)
 
 
 def learnable(method, count, classes=2, seed=0):

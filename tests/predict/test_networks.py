@@ -13,7 +13,7 @@ from milviz import BPMIP, MILGCC, AttentionMIL, Bags, InputError, summarise_bags
 from milviz.predict.networks import base
 from milviz.predict.networks.gcc import join_nodes
 from milviz.prepare.super_instances import super_instances
-from tests.predict.test_baselines import planted
+from tests.helpers.bags import planted
 
 NETWORKS = [
     pytest.param(lambda **chosen: BPMIP(0, **chosen), id="BPMIP(0)"),
