@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from milviz.bags import Bags
+from milviz.bags import Bags, BagsLike, as_bags
 from milviz.datasets.toys import TOYS, make_toy
 from milviz.errors import require_option
 
@@ -14,6 +14,7 @@ from milviz.errors import require_option
 _PACKAGE = Path(__file__).parents[1]
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 SAMPLE_FOLDER = APP_FOLDER / "sample_data"
+_TOLERANCE = 0.05  # in z-scores: a copy of a sample may have been rounded
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,16 @@ SAMPLES = {
 
 @cache
 def load_sample(name: str = "musk1") -> Bags:
-    """A bundled dataset ("musk1", "musk2", "elephant", "corel-dogs"), or a toy set at its defaults."""
+    """A bundled dataset, or a toy set at its defaults.
+
+    Args:
+        name: "musk1", "musk2", "elephant", "corel-dogs", or a name that `make_toy` takes.
+
+    Example:
+        >>> import milviz
+        >>> milviz.load_sample("musk1")
+        <Bags: 92 bags, 476 instances, 166 features>
+    """
     name = name.lower().replace("_", "-").replace(" ", "-")
     require_option("sample", name, [*SAMPLES, *TOYS])
     if name in TOYS:
@@ -57,8 +67,21 @@ def load_sample(name: str = "musk1") -> Bags:
     return Bags(features, offsets, ids.astype(str), names, labels.astype(int), positive=1)
 
 
-def recognise_sample(bags: Bags) -> str | None:
-    """The sample that these bags are, labels included, whatever their order or column scaling."""
+def recognise_sample(bags: BagsLike) -> str | None:
+    """The name of the sample that these bags are, whatever their order or column scaling; or else None.
+
+    Args:
+        bags: the bags with their labels, which must match too. A list of arrays has none.
+
+    Example:
+        >>> import milviz
+        >>> bags = milviz.load_sample("musk1")
+        >>> milviz.recognise_sample(milviz.fit_scaling(bags, "z-score").transform(bags))
+        'musk1'
+        >>> print(milviz.recognise_sample(milviz.make_toy("noise")))
+        None
+    """
+    bags = as_bags(bags)
     if bags.task != "binary" or not bags.labelled.all():
         return None
     for name in SAMPLES:
@@ -77,8 +100,9 @@ def _same(bags: Bags, sample: Bags) -> bool:
     gaps = cdist(ours, theirs, "chebyshev")
     match = gaps.argmin(axis=1)
     agree = (bags.labels == bags.classes[1]) == (np.asarray(sample.labels)[match] == 1)
-    close = gaps.min(axis=1).max() < 0.05 and gaps.min(axis=0).max() < 0.05
-    return bool(close and (bags.sizes == sample.sizes[match]).all() and agree.all() == agree.any())
+    close = gaps.min(axis=1).max() < _TOLERANCE and gaps.min(axis=0).max() < _TOLERANCE
+    same_classes = agree.all() or not agree.any()  # either class may come first
+    return bool(close and (bags.sizes == sample.sizes[match]).all() and same_classes)
 
 
 def _profiles(bags: Bags) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from milviz.bags import Array, Bags
+from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.errors import require_option
 
 Edit = tuple[int, int | None, tuple[float, float] | None]
@@ -35,12 +35,14 @@ def _on_circle(turns: float, radius: float) -> Array:
 
 
 def _key_instance(pen: Pen, index: int) -> tuple[Array, Any]:
-    keys = pen.keys * (index % 2)
+    keys = pen.keys if index % 2 else 0
     return np.vstack([pen.around([5, 3], keys), pen.background(pen.size - keys)]), index % 2
 
 
 def _two_concepts(pen: Pen, index: int) -> tuple[Array, Any]:
-    concepts = [[-5, 3], [5, 3]] if index % 2 else [[-5, 3] if index % 4 else [5, 3]]
+    left, right = [-5, 3], [5, 3]
+    only_one = left if index % 4 else right
+    concepts = [left, right] if index % 2 else [only_one]
     keys = [pen.around(concept, pen.keys) for concept in concepts]
     return np.vstack([*keys, pen.background(pen.size - pen.keys * len(keys))]), index % 2
 
@@ -146,7 +148,23 @@ def make_toy(
     noise: float = NOISE,
     seed: int = 0,
 ) -> Bags:
-    """Generate a 2-D toy dataset. `key_share` is the share of a bag's instances that carry its label."""
+    """Generate a 2-D toy dataset that teaches one thing.
+
+    Args:
+        name: "key-instance", "two-concepts", "outlier", "shared-background", "bad-start", "noise",
+            "five-classes" or "affinity".
+        n_bags: the number of bags; each toy has its own default.
+        bag_size: the number of instances in a bag.
+        key_share: the share of a bag's instances that carry its label, in the toys that have key instances.
+        noise: the deviation of instances around their centre.
+        seed: for the random draws.
+
+    Example:
+        >>> import milviz
+        >>> bags = milviz.make_toy("key-instance", n_bags=4, bag_size=5)
+        >>> bags, bags.labels.tolist()
+        (<Bags: 4 bags, 20 instances, 2 features>, [0, 1, 0, 1])
+    """
     require_option("toy", name, TOYS)
     toy = TOYS[name]
     keys = max(1, round((key_share or toy.key_share or 0) * bag_size))
@@ -162,15 +180,33 @@ def make_toy(
     )
 
 
-def edit_instances(bags: Bags, edits: list[Edit]) -> Bags:
-    """Apply (bag, instance, point) edits in turn: no instance adds, no point removes, both move."""
+def edit_instances(bags: BagsLike, edits: list[Edit]) -> Bags:
+    """New bags with instances added, moved or removed. A bag keeps its last instance.
+
+    Args:
+        bags: `Bags`, or a list of instances × features arrays.
+        edits: (bag, instance, point) triples, applied in turn and counting from 0. With None for the
+            instance the point is added, with None for the point the instance is removed, and with both it
+            is moved. An edit of a bag or an instance that does not exist is skipped.
+
+    Example:
+        >>> import milviz
+        >>> edits = [(0, None, (9, 9)), (0, 0, (2, 2)), (0, 1, None)]
+        >>> milviz.edit_instances([[[0, 0], [1, 1]]], edits)[0].tolist()
+        [[2.0, 2.0], [9.0, 9.0]]
+    """
+    bags = as_bags(bags)
     arrays = [bag.tolist() for bag in bags]
     for bag, instance, point in edits:
         if bag >= len(arrays) or (instance or 0) >= len(arrays[bag]):
             continue
-        span = slice(len(arrays[bag]), None) if instance is None else slice(instance, instance + 1)
-        if point or len(arrays[bag]) > 1:
-            arrays[bag][span] = [list(point)] if point else []
+        if instance is None:
+            if point:
+                arrays[bag].append(list(point))
+        elif point:
+            arrays[bag][instance] = list(point)
+        elif len(arrays[bag]) > 1:
+            del arrays[bag][instance]
     edited = Bags.from_arrays(arrays)
     return bags.replace(instances=edited.instances, offsets=edited.offsets)
 

@@ -14,6 +14,7 @@ from milviz.figures.style import GREY, INK, Spec, axis, faded, lines, on_panel, 
 
 _MAX_SPOKES = 200
 _MOST_GLIDING = 300
+_FEW_MEDOIDS, _MANY_MEDOIDS, _MOST_BOLD_TRAILS = 12, 30, 20
 _MAP_SPAN = 0.76
 _MAP_TOP = 0.93
 
@@ -72,12 +73,14 @@ def bamic_animation(scene: Scene, runs: dict[str, list[Step]], opening: int = -1
             so_far = steps[: index + 1]
             traces = _map_traces(scene, so_far, spokes, hovers, symbols, full=index == opening % length)
             now = costs[[max(len(so_far) - 2, 0)]]
-            marker = dict(size=12 * bool(index), color=style.colour_of(panel), symbol=style.shape_of(panel))
+            marker = dict(size=12 if index else 0, color=style.colour_of(panel), symbol=style.shape_of(panel))
             cost = points(now, [f"cost {now[0, 1]:.5g}"], marker=marker, **on_panel(panels))
             moving[index] += [*(trace | on_panel(panel) for trace in traces), cost]
         if panels > 1:
             still.append(
-                points(costs[:1] * np.nan, mode="lines", name=name, showlegend=True, legendrank=1, **curve)
+                points(
+                    np.full((1, 2), np.nan), mode="lines", name=name, showlegend=True, legendrank=1, **curve
+                )
             )
     cost_x = axis(
         "step", domain=[_MAP_SPAN + 0.07, 1], range=[0.5, length - 0.5], tickformat="d", fixedrange=True
@@ -90,7 +93,7 @@ def bamic_animation(scene: Scene, runs: dict[str, list[Step]], opening: int = -1
         style.thinning_note(len(shown), len(bags), "bags"),
         style.thinning_note(len(spokes), len(bags), "spokes"),
     )
-    many = len(bags.classes) > 6
+    many = len(bags.classes) > style.CLASSES_PER_LEGEND_LINE
     legend = dict(x=_MAP_SPAN + 0.02, y=0.3, yanchor="top", itemclick=False, itemdoubleclick=False)
     return animation(
         still,
@@ -117,7 +120,7 @@ def _map_traces(
     trails = xy[np.array([past.medoids for past in steps[::2]] + [step.medoids])].transpose(1, 0, 2)
     traces = [
         lines(np.stack([xy[spokes], xy[hubs]], axis=1), faded(GREY, 0.45)),
-        lines(trails, faded(style.RED, 0.9), 2.5 if k <= 20 else 1.5, "dot"),
+        lines(trails, faded(style.RED, 0.9), 2.5 if k <= _MOST_BOLD_TRAILS else 1.5, "dot"),
     ]
     if scene.drawn:
         owners = np.repeat(np.arange(len(bags)), bags.sizes)
@@ -127,18 +130,25 @@ def _map_traces(
     if full:
         members["marker"] |= dict(symbol=symbols[shown], size=style.marker_size(len(shown)))
         members = points(xy[shown], hovers[shown], customdata=shown, **members)
-    size = 24 if k <= 12 else 19 if k <= 30 else 14
-    look = dict(symbol=symbols[step.medoids], size=size, line=dict(color=INK, width=1.5), opacity=1)
+    look = dict(
+        symbol=symbols[step.medoids], size=_medoid_size(k), line=dict(color=INK, width=1.5), opacity=1
+    )
     medoids = points(
         xy[step.medoids],
         [f"medoid of cluster {cluster + 1}<br>{hovers[bag]}" for cluster, bag in enumerate(step.medoids)],
         mode="markers+text",
         text=[str(cluster + 1) for cluster in range(k)],
-        textfont=dict(color=INK, size=12 if k <= 30 else 8, weight=700),
+        textfont=dict(color=INK, size=12 if k <= _MANY_MEDOIDS else 8, weight=700),
         marker=style.coloured(np.arange(k)) | look,
         customdata=step.medoids,
     )
     return [*traces, members, medoids]
+
+
+def _medoid_size(k: int) -> int:
+    if k <= _FEW_MEDOIDS:
+        return 24
+    return 19 if k <= _MANY_MEDOIDS else 14
 
 
 def _coloured_points(trace: Spec) -> int:

@@ -9,6 +9,8 @@ from milviz.figures import style
 from milviz.figures.style import GREY, Spec, axis, escape, faded, points
 
 _MAX_CLASSES = 40
+_MOST_SINGLE_SIZES, _SIZE_EDGES, _LABEL_BINS = 16, 12, 15
+_MOST_NUMBERED = 12
 
 
 def overview(bags: Bags) -> Spec:
@@ -20,7 +22,7 @@ def overview(bags: Bags) -> Spec:
     layout = style.axes(0, style.named_axis("instances in the bag", names, domain=[0, span]), axis("bags"))
     headings = [style.heading("<b>Bag sizes</b>")]
     if bags.task == "regression":
-        counts, edges = np.histogram(np.asarray(bags.labels)[bags.labelled].astype(float), 15)
+        counts, edges = np.histogram(np.asarray(bags.labels)[bags.labelled].astype(float), _LABEL_BINS)
         traces.append(_bars((edges[1:] + edges[:-1]) / 2, counts, dict(color=style.BLUE)) | style.on_panel(1))
         layout |= style.axes(1, axis("label", domain=[0.66, 1]), axis("bags"))
         headings.append(style.heading("<b>Labels</b>", 1))
@@ -36,9 +38,9 @@ def overview(bags: Bags) -> Spec:
 
 
 def _size_bins(sizes: Array) -> Array:
-    if np.ptp(sizes) < 16:
+    if np.ptp(sizes) < _MOST_SINGLE_SIZES:
         return np.arange(sizes.min(), sizes.max() + 2)
-    return np.unique(np.geomspace(sizes.min(), sizes.max() + 1, 12).round().astype(int))
+    return np.unique(np.geomspace(sizes.min(), sizes.max() + 1, _SIZE_EDGES).round().astype(int))
 
 
 def _bars(x: Array, counts: Array, marker: Spec) -> Spec:
@@ -87,7 +89,7 @@ def instance_map(
         strength = np.abs(values[shown]) / (np.abs(values).max() or 1)
         marker |= dict(color=values[shown], size=size * (0.7 + 1.1 * strength))  # not by colour alone
     numbers = dict(mode="markers+text", text=[str(at + 1) for at in shown], textposition="top center")
-    traces = [points(xy[shown], hovers, marker=marker, **(numbers if len(shown) <= 12 else {}))]
+    traces = [points(xy[shown], hovers, marker=marker, **(numbers if len(shown) <= _MOST_NUMBERED else {}))]
     if behind is not None:
         traces.insert(0, points(behind, marker=dict(color=faded(GREY, 0.3), size=4)))
     extent = xy if behind is None else np.vstack([xy, behind])

@@ -6,6 +6,8 @@ from milviz.bags import Array, Bags
 from milviz.figures import style
 from milviz.figures.style import GREY, Spec, points
 
+_RINGS = (("circle-open", style.RED), ("square-open", style.GREEN))
+
 
 def map_axes(method: str) -> tuple[str, str]:
     return f"{method} 1", f"{method} 2"
@@ -41,10 +43,10 @@ def bag_map(
         traces.append(points(xy[medoids], marker=ring, mode="markers+text", **numbers))
         traces.append(style.legend_entry("medoid", "hexagon-open", GREY))
     for place, (name, chosen) in enumerate((ringed or {}).items()):
-        symbol, colour = (("circle-open", style.RED), ("square-open", style.GREEN))[place]
+        symbol, colour = _RINGS[place]
         ring = dict(symbol=symbol, size=size + 9, color=colour, line=dict(width=2))
         traces.append(points(xy[chosen], marker=ring, name=name, showlegend=True))
     note = style.thinning_note(len(shown), len(bags), "bags")
-    legend_lines = 1 + min(len(bags.classes), 20) // 6
+    legend_lines = 1 + min(len(bags.classes), style.MOST_IN_LEGEND) // style.CLASSES_PER_LEGEND_LINE
     margin = style.fixed_margins(right=90 if "colorbar" in marker else 10, top=14 + 20 * legend_lines)
     return style.figure(traces, note, margin=margin, **style.plane(map_axes(method), xy))

@@ -12,7 +12,7 @@ from milviz.figures.style import GREY, Spec, axis, faded, lines, on_panel, point
 from milviz.predict.common import positive_class
 from milviz.predict.networks.gcc import Stages
 
-_MOST_BAGS = 400
+_MOST_BAGS, _MOST_INSTANCES, _MOST_EDGES = 400, 500, 400
 _MOST_FRAMES = 101
 _TOP = 0.92
 
@@ -28,16 +28,19 @@ def training_animation(model: Any, bags: Bags, train: Array, held_out: Array) ->
     classes = style.class_order(bags.classes, bags.positive)
     binary = len(classes) == 2
     asked = np.full(len(order), classes[-1], object) if binary else labels
-    scores = (history * (asked[:, None] == model.classes_)).sum(axis=2)  # 0 for a class not seen in training
+    # A class that was not seen in training scores 0.
+    scores = np.where(asked[:, None] == model.classes_, history, 0).sum(axis=2)
     shown = style.thinned(len(order), _MOST_BAGS)
-    is_held = shown >= len(train)
+    is_held_out = shown >= len(train)
     heights = (
         codes[shown]
-        + np.where(is_held, -0.22, 0.18)
+        + np.where(is_held_out, -0.22, 0.18)
         + np.random.default_rng(0).uniform(-0.14, 0.14, len(shown))
     )
-    symbols = style.class_symbols(bags)[order[shown]] + np.where(is_held, "-open", "")
-    marker = style.coloured(codes[shown]) | dict(symbol=symbols, size=9, line=dict(width=1.5 * is_held))
+    symbols = style.class_symbols(bags)[order[shown]] + np.where(is_held_out, "-open", "")
+    marker = style.coloured(codes[shown]) | dict(
+        symbol=symbols, size=9, line=dict(width=np.where(is_held_out, 1.5, 0))
+    )
     epochs = np.unique(np.linspace(0, len(history) - 1, _MOST_FRAMES).round().astype(int))
     losses = np.column_stack([np.arange(len(history)), model.loss_curve_])
     moving = [
@@ -103,15 +106,17 @@ def stages_figure(stages: Stages) -> Spec:
     """MIL-GCC's five stages for one bag: two on a projection, then three with the nodes on a ring."""
     both = project_instances(np.vstack([stages.instances, stages.nodes]))
     instances, nodes = both[: len(stages.instances)], both[len(stages.instances) :]
-    shown, kept = style.thinned(len(instances), 500), stages.kept
+    shown, kept = style.thinned(len(instances), _MOST_INSTANCES), stages.kept
 
     # Projected, similar nodes lie on top of each other, and those are just the ones that are joined.
-    turns = np.arctan2(*(nodes - nodes.mean(axis=0)).T).argsort().argsort() * 2 * np.pi / len(nodes)
+    across, up = (nodes - nodes.mean(axis=0)).T
+    places = np.arctan2(across, up).argsort().argsort()
+    turns = places * 2 * np.pi / len(nodes)
     ring = np.column_stack([np.sin(turns), np.cos(turns)])
 
     def edges(adjacency: Array) -> Spec:
         pairs = np.argwhere(np.triu(adjacency))
-        return lines(ring[pairs[style.thinned(len(pairs), 400)]], faded(GREY, 0.4))
+        return lines(ring[pairs[style.thinned(len(pairs), _MOST_EDGES)]], faded(GREY, 0.4))
 
     hovers = np.array(
         [f"node {at + 1}<br>importance {value:.2f}" for at, value in enumerate(stages.importance)]

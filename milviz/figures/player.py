@@ -8,6 +8,7 @@ import numpy as np
 from milviz.figures.style import INK, Spec, axes, figure, fixed_margins, on_panel, points
 
 _CAPTION_PANEL = 8
+_GLIDING_SHARE = 0.7  # of a step's time; for the rest the picture stands still
 
 
 def animation(
@@ -30,7 +31,7 @@ def animation(
     """
     count, opening = len(moving), opening % len(moving)
     moving = [[*traces, _caption(caption)] for traces, caption in zip(moving, captions, strict=True)]
-    motion = int(0.7 * milliseconds) * glide
+    motion = int(_GLIDING_SHARE * milliseconds) if glide else 0
 
     def jump(step: int) -> list[Any]:
         return [[str(step)], _timing(0, 0)]
@@ -42,7 +43,7 @@ def animation(
         names = [f"{step} light" if glides else str(step) for step, glides in zip(steps, light, strict=True)]
         return [
             names,
-            _timing(wait, 0) | dict(transition=[dict(duration=motion * glides) for glides in light]),
+            _timing(wait, 0) | dict(transition=[dict(duration=motion if glides else 0) for glides in light]),
         ]
 
     def buttons(step: int) -> list[Spec]:
@@ -76,9 +77,9 @@ def animation(
     def frame(name: str, step: int, left_out: Sequence[int] = ()) -> Spec:
         places = [place for place in range(len(moving[step])) if place not in left_out]
         # The slider follows only the frames that it names.
-        changes = dict(updatemenus=buttons(step)) | (
-            dict(sliders=[slider | dict(active=step)]) if left_out else {}
-        )
+        changes = dict(updatemenus=buttons(step))
+        if left_out:
+            changes["sliders"] = [slider | dict(active=step)]
         data = [moving[step][place] for place in places]
         return dict(name=name, data=data, traces=[len(still) + place for place in places], layout=changes)
 

@@ -9,6 +9,8 @@ from milviz.evaluation.results import Evaluation, format_score
 from milviz.figures import style
 from milviz.figures.style import GREY, Spec, axis, escape, lines, on_panel, points
 
+_FEW_CLASSES, _MOST_WRITTEN_CLASSES = 5, 40
+
 
 def result_figure(result: Evaluation) -> Spec:
     """The panels that suit the task: confusion and curves, or predicted against true."""
@@ -19,11 +21,10 @@ def result_figure(result: Evaluation) -> Spec:
         curves.append(_precision_recall)
     traces, headings = [], []
     layout: Spec = {}
-    width = 1 / (1 + len(curves))
     for panel, draw in enumerate([_confusion, *curves]):
         title, drawn, x_axis, y_axis = draw(result)
         traces += [trace | on_panel(panel) for trace in drawn]
-        domain = [panel * width + 0.045 * bool(panel), (panel + 1) * width - 0.045 * (panel < len(curves))]
+        domain = style.panel_domain(panel, 1 + len(curves), gap=0.09)
         layout |= style.axes(panel, x_axis | dict(domain=domain), y_axis)
         headings.append(style.heading(f"<b>{title}</b>", panel))
     return style.figure(traces, annotations=headings, **layout)
@@ -34,14 +35,14 @@ Panel = tuple[str, list[Spec], Spec, Spec]
 
 def _confusion(result: Evaluation) -> Panel:
     counts = result.confusion()
+    is_small = len(counts) <= _FEW_CLASSES
+    written = counts[:_MOST_WRITTEN_CLASSES, :_MOST_WRITTEN_CLASSES]
     heat = dict(
         type="heatmap",
         z=counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-        text=[
-            [str(count or "") if len(counts) > 5 else str(count) for count in row] for row in counts[:40, :40]
-        ],
+        text=[[str(count) if count or is_small else "" for count in row] for row in written],
         texttemplate="%{text}",
-        textfont=dict(size=20 if len(counts) <= 5 else 9, color=style.INK),
+        textfont=dict(size=20 if is_small else 9, color=style.INK),
         colorscale=style.PALE,
         zmin=0,
         zmax=1,
@@ -95,9 +96,8 @@ def _regression(result: Evaluation) -> Spec:
     shown = style.thinned(len(result.truth))
     xy = np.column_stack([result.truth, result.predicted])[shown]
     hovers = [f"bag {escape(name)}" for name in result.ids[result.tested[shown]]]
-    diagonal = lines(
-        [np.array([[xy.min()] * 2, [xy.max()] * 2])], GREY, 1, "dot", name="perfect", showlegend=True
-    )
+    low, high = xy.min(), xy.max()
+    diagonal = lines([np.array([[low, low], [high, high]])], GREY, 1, "dot", name="perfect", showlegend=True)
     return style.figure(
         [diagonal, points(xy, hovers, marker=dict(color=style.BLUE, size=style.marker_size(len(xy)) - 2))],
         style.thinning_note(len(shown), len(result.truth), "predictions"),

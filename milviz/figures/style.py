@@ -31,6 +31,9 @@ SEQUENTIAL = "Viridis"
 PALE = [[0, "#F3F6FA"], [0.6, "#A9CDEB"], [1, "#4F9BD6"]]  # for cells with dark text on them
 DIVERGING = [[0, BLUE], [0.5, "#D9D9D9"], [1, RED]]
 MAX_POINTS = 2000
+MOST_IN_LEGEND, CLASSES_PER_LEGEND_LINE = len(_SHAPES), 6
+_FEW_POINTS, _MANY_POINTS = 150, 600
+_LONGEST_LIST = 30  # numbers; an array with more is sent as base64
 
 
 def escape(value: Any) -> str:
@@ -75,11 +78,9 @@ def class_order(classes: Array, positive: Any) -> list[Any]:
 def class_codes(bags: Bags) -> Array:
     """Each bag's place in `class_order`; -1 without a class."""
     places = {name: place for place, name in enumerate(class_order(bags.classes, bags.positive))}
-    return (
-        np.array([places.get(label, -1) for label in np.asarray(bags.labels).tolist()])
-        if places
-        else np.full(len(bags), -1)
-    )
+    if not places:
+        return np.full(len(bags), -1)
+    return np.array([places.get(label, -1) for label in np.asarray(bags.labels).tolist()])
 
 
 def class_symbols(bags: Bags) -> Array:
@@ -93,7 +94,7 @@ def class_legend(bags: Bags, with_colours: bool) -> list[Spec]:
     """Empty traces that put each class's symbol in the legend."""
     return [
         legend_entry(f"label {escape(name)}", shape_of(place), colour_of(place) if with_colours else GREY)
-        for place, name in enumerate(class_order(bags.classes, bags.positive)[: len(_SHAPES)])
+        for place, name in enumerate(class_order(bags.classes, bags.positive)[:MOST_IN_LEGEND])
     ]
 
 
@@ -112,7 +113,9 @@ def bag_hovers(bags: Bags) -> Array:
 
 
 def marker_size(count: int) -> float:
-    return 11 if count <= 150 else 8 if count <= 600 else 5
+    if count <= _FEW_POINTS:
+        return 11
+    return 8 if count <= _MANY_POINTS else 5
 
 
 def thinned(count: int, most: int = MAX_POINTS) -> Array:
@@ -159,11 +162,10 @@ def plane(
     low, high = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0)
     margin = 0.06 * (high - low).max() or 1.0
     on = on_panel(panel)
-    width = span / panels
     common = dict(
         showticklabels=False, showgrid=False, showline=True, mirror=True, linecolor=faded(GREY, 0.35)
     )
-    domain = [panel * width + 0.012 * bool(panel), (panel + 1) * width - 0.012 * (panel < panels - 1)]
+    domain = panel_domain(panel, panels, gap=0.024, span=span)
     x_range, y_range = ([low[side] - margin, high[side] + margin] for side in (0, 1))
     x_axis = axis(escape(names[0]), range=x_range, domain=domain, anchor=on["yaxis"], **common)
     y_axis = axis(
@@ -174,6 +176,17 @@ def plane(
         **common,
     )
     return axes(panel, x_axis, y_axis | y)
+
+
+def panel_domain(panel: int, panels: int, gap: float, span: float = 1) -> list[float]:
+    """Where one of several panels in a row starts and ends, as shares of the figure's width."""
+    width = span / panels
+    start, end = panel * width, (panel + 1) * width
+    if panel > 0:
+        start += gap / 2
+    if panel < panels - 1:
+        end -= gap / 2
+    return [start, end]
 
 
 def on_panel(panel: int) -> Spec:
@@ -222,8 +235,9 @@ def _encoded(value: Any) -> Any:
         return {key: _encoded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_encoded(item) for item in value]
-    if isinstance(value, np.ndarray) and value.size > 30 and value.dtype.kind in "iuf":
-        kind = "f8" if value.dtype == np.float64 else "f4" if value.dtype.kind == "f" else "i4"
+    if isinstance(value, np.ndarray) and value.size > _LONGEST_LIST and value.dtype.kind in "iuf":
+        floats = "f8" if value.dtype == np.float64 else "f4"
+        kind = floats if value.dtype.kind == "f" else "i4"
         data = base64.b64encode(value.astype(f"<{kind}").tobytes()).decode()
         return dict(dtype=kind, bdata=data, shape=",".join(map(str, value.shape)))
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":

@@ -7,11 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from milviz.bags import Array, Bags
+from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.prepare.remedies import can_be_filled, identical_bags, labels_disagree
 from milviz.readers.parsed import TextLeftOut, listing
 
 _SENTINELS = [sign * (10.0**digits - 1) for digits in range(3, 8) for sign in (-1, 1)] + [-99.0, -32768.0]
+# A stand-in lies over this many times the range of the other values away from them.
+_SENTINEL_RANGES = 2
+# With fewer bags or rows, a feature could copy the label or count by chance.
+_FEWEST_LABELLED, _FEWEST_COUNTED_ROWS, _FEWEST_COUNTED_BAGS = 4, 10, 5
+_ODDS_AGAINST_CHANCE = 100  # that any feature's highest values would match the labels
+_FIRST_STEPS = 49  # between the first rows; they rule out most columns as counters
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,21 @@ class Finding:
     remedies: tuple[Remedy, ...] = ()
 
 
-def check_up(bags: Bags) -> list[Finding]:
-    """What is amiss in the bags, the serious findings first."""
+def check_up(bags: BagsLike) -> list[Finding]:
+    """What is amiss in the bags, the serious findings first. Each has a `text` and may have `remedies`.
+
+    Args:
+        bags: `Bags`, or a list of instances × features arrays.
+
+    Example:
+        >>> import milviz
+        >>> finding = milviz.check_up([[[1, 7], [2, 7]], [[4, 7]]])[0]
+        >>> finding.text
+        'Feature 2 has one value throughout, which tells no bags apart.'
+        >>> finding.serious, finding.remedies[0].function
+        (False, 'drop_features')
+    """
+    bags = as_bags(bags)
     lows, highs = np.fmin.reduce(bags.instances), np.fmax.reduce(bags.instances)
     findings = [
         *_missing_cells(bags),
@@ -57,11 +76,11 @@ def _names(bags: Bags, columns: Any) -> list[str]:
 
 
 def _subject(names: list[str], singular: str, plural: str) -> str:
-    return f"Features {listing(names)} {plural}" if names[1:] else f"Feature {names[0]} {singular}"
+    return f"Features {listing(names)} {plural}" if len(names) > 1 else f"Feature {names[0]} {singular}"
 
 
 def _dropping(bags: Bags, names: list[str]) -> tuple[Remedy, ...]:
-    title = f"Drop these {len(names):,} features" if names[1:] else "Drop this feature"
+    title = f"Drop these {len(names):,} features" if len(names) > 1 else "Drop this feature"
     return (Remedy(title, "drop_features", {"names": names}),) if len(names) < bags.n_features else ()
 
 
@@ -88,7 +107,7 @@ def _label_copies(bags: Bags, lows: Array, highs: Array) -> Iterator[Finding]:
         return
     labels = bags.labels[bags.labelled]
     _, first, classes, counts = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
-    if len(counts) < 2 or len(labels) < 4:
+    if len(counts) < 2 or len(labels) < _FEWEST_LABELLED:
         return
     tops = np.fmax.reduceat(bags.instances, bags.offsets[:-1])[bags.labelled]
     flat = (np.fmin.reduceat(bags.instances, bags.offsets[:-1])[bags.labelled] == tops).all(axis=0)
@@ -96,14 +115,13 @@ def _label_copies(bags: Bags, lows: Array, highs: Array) -> Iterator[Finding]:
         copies = flat & np.isclose(tops, labels.astype(float)[:, None], atol=0).all(axis=0)
     else:
         by_class = tops[first]
-        copies = (tops == by_class[classes]).all(axis=0) & np.diff(np.sort(by_class, axis=0), axis=0).all(
-            axis=0
-        )
+        tells_classes_apart = np.diff(np.sort(by_class, axis=0), axis=0).all(axis=0)
+        copies = (tops == by_class[classes]).all(axis=0) & tells_classes_apart
         # An instance label copies the label at its highest; among few bags, so may a feature by chance.
         log_orders = math.lgamma(len(labels) + 1) - sum(math.lgamma(count + 1) for count in counts)
         for column in np.flatnonzero(copies & ~flat):
             two_valued = np.isin(bags.instances[:, column], (lows[column], highs[column])).all()
-            copies[column] = two_valued and log_orders > math.log(100 * bags.n_features)
+            copies[column] = two_valued and log_orders > math.log(_ODDS_AGAINST_CHANCE * bags.n_features)
         copies &= len(counts) < len(labels)
     if names := _names(bags, copies):
         text = f"{_subject(names, 'gives', 'give')} the label away, so any score would be too good."
@@ -111,15 +129,17 @@ def _label_copies(bags: Bags, lows: Array, highs: Array) -> Iterator[Finding]:
 
 
 def _counters(bags: Bags) -> Iterator[Finding]:
-    if len(bags.instances) < 10:
+    if len(bags.instances) < _FEWEST_COUNTED_ROWS:
         return
     inside = np.diff(np.arange(len(bags)).repeat(bags.sizes)) == 0
-    start = np.diff(bags.instances[:50], axis=0)
+    start = np.diff(bags.instances[: _FIRST_STEPS + 1], axis=0)
     counters = []
-    for column in np.flatnonzero(np.isin(start[inside[:49]], (0, 1)).all(axis=0)):
+    for column in np.flatnonzero(np.isin(start[inside[:_FIRST_STEPS]], (0, 1)).all(axis=0)):
         steps = np.diff(bags.instances[:, column])
-        counts_rows = (steps == 1).all() or (inside.sum() >= 9 and (steps[inside] == 1).all())
-        if counts_rows or (len(bags) >= 5 and (steps == ~inside).all()):
+        counts_rows = (steps == 1).all()
+        counts_instances = inside.sum() >= _FEWEST_COUNTED_ROWS - 1 and (steps[inside] == 1).all()
+        counts_bags = len(bags) >= _FEWEST_COUNTED_BAGS and (steps == np.where(inside, 0, 1)).all()
+        if counts_rows or counts_instances or counts_bags:
             counters.append(column)
     if counters:
         names = _names(bags, counters)
@@ -135,7 +155,7 @@ def _sentinels(bags: Bags, lows: Array, highs: Array) -> Iterator[Finding]:
         for column in np.flatnonzero(((lows == value) | (highs == value)) & (lows < highs)):
             values = bags.instances[:, column]
             others = values[np.isfinite(values) & (values != value)]
-            if len(others) and np.abs(others - value).min() > 2 * np.ptp(others):
+            if len(others) and np.abs(others - value).min() > _SENTINEL_RANGES * np.ptp(others):
                 columns.append(column)
         if columns:
             names = _names(bags, columns)

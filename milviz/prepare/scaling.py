@@ -18,9 +18,17 @@ SCALINGS = {
 SPARSE_ZERO_SHARE = 0.7
 # A cell is extreme when it lies this many times the width of the column's middle 98 % outside it.
 EXTREME_WIDTHS = 10
-# Where `auto` holds extreme cells, so that they do not dominate every distance instead.
-HELD_RANGE = (-1.0, 2.0)
+# Where `auto` clips extreme cells, so that they do not dominate every distance instead.
+CLIPPED_RANGE = (-1.0, 2.0)
 _CELLS_PER_SORT = 2**21
+_VALUES_PER_TAIL = 100  # one value in so many lies on either side of the middle 98 %
+_FEWEST_FOR_TAILS = 5
+# Widths that are only rounding, relative to the values' size.
+_DOUBLE_ROUNDING, _SINGLE_ROUNDING = 1e-14, 5e-7
+_MOST_ROUNDED_VALUES = 8
+_WIDEST_ROUNDING = 0.5  # counts on a large offset differ by 1 or more, and stay
+# What is left of a zero, as of 0.1 + 0.2 - 0.3: relative to the larger columns, and at most.
+_RELATIVE_ZERO, _LARGER_COLUMNS_PERCENTILE, _LARGEST_ZERO = 1e-15, 90, 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +38,7 @@ class Scaling:
     method: str
     shift: Array
     factor: Array
-    holds_extremes: bool = False
+    clips_extremes: bool = False
 
     def apply(self, instances: Array) -> Array:
         if instances.shape[1] != len(self.shift):
@@ -39,7 +47,7 @@ class Scaling:
             return instances
         scaled = np.subtract(instances, self.shift, dtype=instances.dtype)
         scaled *= self.factor
-        return np.clip(scaled, *HELD_RANGE, out=scaled) if self.holds_extremes else scaled
+        return np.clip(scaled, *CLIPPED_RANGE, out=scaled) if self.clips_extremes else scaled
 
     def transform(self, bags: BagsLike) -> Bags:
         bags = as_bags(bags)
@@ -48,7 +56,7 @@ class Scaling:
 
     @cached_property
     def _key(self) -> str:
-        return digest(self.method, self.shift, self.factor, self.holds_extremes)
+        return digest(self.method, self.shift, self.factor, self.clips_extremes)
 
     def __hash__(self) -> int:
         return hash(self._key)
@@ -58,7 +66,19 @@ class Scaling:
 
 
 def fit_scaling(bags: BagsLike, scaling: str = "auto") -> Scaling:
-    """Learn a scaling from these bags. Constant columns get the factor 0."""
+    """Learn a scaling from these bags; its `transform` scales any bags. Constant columns get the factor 0.
+
+    Args:
+        bags: `Bags`, or a list of instances × features arrays.
+        scaling: "min-max", "z-score", "none", or "auto": min-max that resists extreme cells, but none for
+            sparse non-negative data such as text.
+
+    Example:
+        >>> import milviz
+        >>> scaling = milviz.fit_scaling([[[0], [2]], [[8]]], "min-max")
+        >>> scaling.transform([[[4], [10]]])[0].tolist()
+        [[0.5], [1.25]]
+    """
     require_option("scaling", scaling, SCALINGS)
     return _fit(as_bags(bags), scaling)
 
@@ -96,24 +116,23 @@ def _describe(values: Array, scaling: str) -> tuple[Array, ...]:
     distinct = 1 + np.array([np.count_nonzero(row) for row in columns[:, 1:] != columns[:, :-1]])
     if scaling == "z-score":
         return columns.mean(axis=1), columns.std(axis=1), low, high, distinct
-    if scaling == "auto" and len(values) >= 5:
-        tail = max(1, len(values) // 100)
+    if scaling == "auto" and len(values) >= _FEWEST_FOR_TAILS:
+        tail = max(1, len(values) // _VALUES_PER_TAIL)
         inner_low, inner_high = columns[:, tail], columns[:, -1 - tail]
         reach = EXTREME_WIDTHS * (inner_high - inner_low)
         # With a constant middle, as in a rare indicator, the rare cells are the column's whole signal.
         signal = ~_is_rounding_noise(inner_low, inner_high, distinct)
         floor, ceiling = inner_low - reach, inner_high + reach
         for at in np.flatnonzero(signal & ((low < floor) | (high > ceiling))):
-            low[at], high[at] = columns[at, (columns[at] >= floor[at]) & (columns[at] <= ceiling[at])][
-                [0, -1]
-            ]
+            ordinary = columns[at, (columns[at] >= floor[at]) & (columns[at] <= ceiling[at])]
+            low[at], high[at] = ordinary[0], ordinary[-1]
     return low, high - low, low, high, distinct
 
 
 def _is_rounding_noise(low: Array, high: Array, distinct: Array) -> Array:
     width, size = high - low, np.maximum(np.abs(low), np.abs(high))
-    in_double = width <= 1e-14 * size
-    # Few values, a few float32 steps apart. Counts on a large offset differ by 1 or more, and stay.
-    in_single = (width <= 5e-7 * size) & (distinct <= 8) & (width < 0.5)
-    around_zero = size <= min(1e-15 * np.percentile(size, 90), 1e-12)  # as 0.1 + 0.2 - 0.3 is
+    in_double = width <= _DOUBLE_ROUNDING * size
+    in_single = (width <= _SINGLE_ROUNDING * size) & (distinct <= _MOST_ROUNDED_VALUES)
+    in_single &= width < _WIDEST_ROUNDING
+    around_zero = size <= min(_RELATIVE_ZERO * np.percentile(size, _LARGER_COLUMNS_PERCENTILE), _LARGEST_ZERO)
     return in_double | in_single | around_zero

@@ -12,6 +12,7 @@ from milviz.errors import InputError
 from milviz.runtime.threads import run_all
 
 _MOST_ROUNDS = 10
+_ROUNDING = 1e-5  # of a squared distance in float32, relative to the two squared norms
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,17 @@ def summarise_bags(bags: BagsLike, n: int, seed: int | None = 0) -> Bags:
     A bag's summary depends neither on the other bags nor on the order of its instances. Bags of up to `n`
     instances keep them, reordered. Ids, labels and groups stay, positions are averaged, and instance
     labels are dropped. Features are taken as they are, unscaled.
+
+    Args:
+        bags: `Bags`, or a list of instances × features arrays.
+        n: the most super-instances that a bag keeps.
+        seed: for the starts of k-means.
+
+    Example:
+        >>> import milviz
+        >>> summary = milviz.summarise_bags([[[0], [1], [10], [11]], [[5]]], n=2)
+        >>> [sorted(bag.ravel().tolist()) for bag in summary]
+        [[0.5, 10.5], [5.0]]
     """
     bags = as_bags(bags)
     require_finite(bags)
@@ -92,6 +104,7 @@ def _means(points: Array, nodes: Array) -> Array:
 
 def _costs(points: Array, centres: Array) -> Array:
     """Half the squared distance from each point to each centre, less a constant per point."""
+    # Not `pairwise_distances_argmin`: it is several times slower on one bag, and has no windows.
     return np.einsum("ij,ij->i", centres, centres) / 2 - points @ centres.T
 
 
@@ -112,13 +125,14 @@ def _k_means(points: Array, n: int, random: np.random.Generator) -> Array:
 
 def _spread_seeds(points: Array, n: int, random: np.random.Generator) -> Array:
     """k-means++; fewer than `n` seeds where there are fewer distinct points."""
+    # Not `kmeans_plusplus`: it repeats a seed where the distinct points run out, and would draw other seeds.
     norms = np.einsum("ij,ij->i", points, points)
     chosen = [int(random.integers(len(points)))]
     nearest = np.full(len(points), np.inf)
     while len(chosen) < n:
         both = norms + norms[chosen[-1]]
         squared = both - 2 * (points @ points[chosen[-1]])
-        nearest = np.minimum(nearest, np.where(squared > 1e-5 * both, squared, 0))  # below that is rounding
+        nearest = np.minimum(nearest, np.where(squared > _ROUNDING * both, squared, 0))
         if not nearest.any():
             break
         chosen.append(int(random.choice(len(points), p=nearest / nearest.sum())))

@@ -32,17 +32,18 @@ def twin_codes(*sets: Bags) -> Array:
         (bags, index), (others, other) = everyone[firsts[one]], everyone[firsts[near[one, place]]]
         if _are_alike(bags[index], others[other], spreads):
             pairs.append((one, near[one, place]))
-    links = coo_array((np.ones(len(pairs)), tuple(np.transpose(pairs))), (len(points),) * 2)
+    links = coo_array((np.ones(len(pairs)), tuple(np.transpose(pairs))), (len(points), len(points)))
     return np.asarray(connected_components(links, directed=False)[1][codes])
 
 
 def _spreads(bags: Bags) -> Array:
     """Between the quartiles, which a stray cell cannot stretch; for sparse features, the deviation."""
-    rows = np.sort(
-        np.nan_to_num(bags.instances[:: 1 + len(bags.instances) // _SAMPLE_ROWS], posinf=0, neginf=0), 0
-    )
-    middle = rows[3 * len(rows) // 4] - rows[len(rows) // 4]
-    return np.where(middle > 0, middle, rows.std(axis=0) * (rows[0] < rows[-1]))
+    sample = bags.instances[:: 1 + len(bags.instances) // _SAMPLE_ROWS]
+    rows = np.sort(np.nan_to_num(sample, posinf=0, neginf=0), axis=0)
+    lower_quartile, upper_quartile = rows[len(rows) // 4], rows[3 * len(rows) // 4]
+    # Rounding can give a constant column a deviation.
+    deviation = np.where(rows[0] < rows[-1], rows.std(axis=0), 0)
+    return np.where(upper_quartile > lower_quartile, upper_quartile - lower_quartile, deviation)
 
 
 def _points(bags: Bags, axes: Array, spreads: Array) -> Array:
@@ -58,8 +59,7 @@ def _are_alike(one: Array, other: Array, spreads: Array) -> bool:
     # Column by column, and then along a mixture of the columns, which tells how they are paired.
     if not np.isclose(np.sort(one, 0), np.sort(other, 0), _FLOAT32_ROUNDING, slack, equal_nan=True).all():
         return False
-    weights = np.random.default_rng(0).dirichlet(np.ones(len(spreads))) / np.where(
-        spreads > 0, spreads, np.inf
-    )
+    mixture = np.random.default_rng(0).dirichlet(np.ones(len(spreads)))
+    weights = mixture / np.where(spreads > 0, spreads, np.inf)
     ours, theirs = (np.sort(np.nan_to_num(bag) @ weights) for bag in (one, other))
     return bool(np.isclose(ours, theirs, _FLOAT32_ROUNDING, _TOLERANCE).all())

@@ -28,6 +28,7 @@ _RECURRING = {
     "Different bags: one for each block of rows": "blocks",
     "The same bag": "merge",
 }
+_SLAB_ROWS = 2048  # so many rows stay in the processor's cache while they are filled
 
 
 def assemble(assignment: Assignment) -> Bags:
@@ -203,8 +204,8 @@ def _features(assignment: Assignment, notes: list[str]) -> tuple[Array, tuple[st
     if len(blocks) == 1:
         return blocks[0].astype(precision, copy=False), tuple(names)
     instances = np.empty((len(blocks[0]), len(names)), precision)
-    for start in range(0, len(instances), 2048):  # a slab of rows stays in the cache while it is filled
-        rows = slice(start, start + 2048)
+    for start in range(0, len(instances), _SLAB_ROWS):
+        rows = slice(start, start + _SLAB_ROWS)
         instances[rows] = np.concatenate([block[rows].T for block in blocks]).T
     return instances, tuple(distinct_names(names))
 

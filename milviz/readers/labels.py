@@ -14,6 +14,10 @@ _POSITIVE_OVER_NEGATIVE = {
     *(("true", "false"), ("t", "f"), ("active", "inactive"), ("present", "absent"), ("abnormal", "normal")),
     *(("tumor", "normal"), ("tumour", "normal"), ("cancer", "normal"), ("malignant", "benign")),
 }
+_INT64_BOUND = 2**63
+# How many distinct whole numbers are still classes.
+_ALWAYS_CLASSES, _MOST_CLASSES, _FEWEST_BAGS_PER_CLASS = 10, 100, 4
+_VALUES_PER_STRAY_WORD = 4
 
 
 def label_values(field: Field) -> tuple[Array, Array]:
@@ -25,7 +29,7 @@ def label_values(field: Field) -> tuple[Array, Array]:
     if field.numbers is None:
         return codes, field.text[rows].astype(str)
     values = field.numbers[rows]
-    is_integer = is_whole(values) and np.abs(values.astype(float)).max(initial=0) < 2**63
+    is_integer = is_whole(values) and np.abs(values.astype(float)).max(initial=0) < _INT64_BOUND
     return codes, values.astype(np.int64 if is_integer else np.float64)
 
 
@@ -67,11 +71,14 @@ def are_quantities(field: Field, values: Array, n_bags: int) -> bool:
         return False
     if field.declared == "numeric":
         return True
-    return values.dtype.kind == "f" or len(values) > 100 or len(values) > max(10, n_bags / 4)
+    most_classes = min(max(n_bags / _FEWEST_BAGS_PER_CLASS, _ALWAYS_CLASSES), _MOST_CLASSES)
+    return values.dtype.kind == "f" or len(values) > most_classes
 
 
 def is_mistyped(field: Field, values: Array) -> bool:
     """One word among many numbers would otherwise turn quantities into as many classes."""
     if field.strays is None or not len(field.strays):
         return False
-    return field.declared == "numeric" or len(values) > 4 * len(set(field.text[field.strays]))
+    return field.declared == "numeric" or len(values) > _VALUES_PER_STRAY_WORD * len(
+        set(field.text[field.strays])
+    )

@@ -156,7 +156,7 @@ def _is_sparse(field: Field) -> bool:
 
 def _distinct_rows(origin: Array) -> int:
     ordered = np.sort(origin[origin >= 0])
-    return int(np.count_nonzero(np.diff(ordered))) + bool(len(ordered))
+    return int(np.count_nonzero(np.diff(ordered, prepend=-1)))
 
 
 def _cells(fields: Sequence[Field]) -> int:

@@ -29,6 +29,8 @@ _PATTERNS: dict[Role, tuple[str, ...]] = {
     "ignored": (rf"{_INSTANCE}{_ID}|(row|line){_ID}|index|idx|unnamed\d*|indexlevel\d|fold|split",),
     "feature": ("features?|feats?|embeddings?",),
 }
+# From this rank on, a name such as "id" or "y" may well mean something else.
+VAGUE = 2
 _RANKS = [(role, rank) for role, patterns in _PATTERNS.items() for rank in range(len(patterns))]
 _ANY_PATTERN = re.compile(
     "|".join(f"(?P<n{n}>{_PATTERNS[role][rank]})" for n, (role, rank) in enumerate(_RANKS))
@@ -48,9 +50,10 @@ _CONTENTS = {
     "mask": "masks?",
 }
 _CONTENT_WORD = "|".join([*_CONTENTS.values(), "patches", "x"])
+_CACHED_NAMES = 2**17  # more than the widest table has columns
 
 
-@lru_cache(maxsize=131_072)
+@lru_cache(maxsize=_CACHED_NAMES)
 def named_role(name: str, endings: bool = False) -> tuple[Role | None, int]:
     """The role that a name suggests, and its rank (0 is surest).
 

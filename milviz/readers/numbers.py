@@ -22,6 +22,7 @@ from milviz.runtime.threads import run_all
 
 BOTH = "both"
 _BATCH_CELLS = 50_000
+_TRIAL_CELLS = 16
 # From this share of numbers on, a column is one of numbers with stray text, not one of text.
 _NUMERIC_SHARE = 0.2
 _USUAL_BLANKS = pa.array(["", "?", "NA", "N/A"])
@@ -234,7 +235,7 @@ class _Batch:
 
 def _cast(cells: Any) -> Array | None:
     try:
-        pc.cast(cells[:16], pa.float64())  # a cast that fails on every cell is slow
+        pc.cast(cells[:_TRIAL_CELLS], pa.float64())  # a cast that fails on every cell is slow
         return np.asarray(pc.cast(cells, pa.float64()))
     except pa.ArrowInvalid:
         return None

@@ -12,6 +12,10 @@ from milviz.readers.roles.assignment import Assignment
 from milviz.readers.structure import places_within
 
 _MOST_COLUMNS = 64  # a row that is one value across this many columns is filler, whatever the rest holds
+# Filler is NaN, one of these, or a negative stand-in such as -999.
+_USUAL_FILLERS, _HIGHEST_NEGATIVE_STAND_IN = (0, -1, 999, 9999, 99999), -99
+# Flat rows are data if chance explains this share of them, and is this likely to put them all at the ends.
+_SHARE_BY_CHANCE, _CHANCE_AT_THE_ENDS = 0.05, 1e-4
 
 
 def drop_padding(assignment: Assignment) -> None:
@@ -28,9 +32,10 @@ def drop_padding(assignment: Assignment) -> None:
         if assignment.roles[field.name][1] in (shapes.SIZES, shapes.MASK) and len(field) == len(owners)
         if (found := _stated(field, filler, places, sizes[0])).any()
     ]
-    padding, why = (
-        (stated[0][1], f"padding, as {stated[0][0].name!r} says") if stated else (filler, "padding")
-    )
+    padding, why = filler, "padding"
+    if stated:
+        source, padding = stated[0]
+        why = f"padding, as {source.name!r} says"
     if not padding.any():
         return
     text = (
@@ -55,7 +60,9 @@ def _filler(features: list[Field], owners: Array, places: Array, size: int) -> t
     none = np.zeros(len(owners), bool)
     columns = features[:_MOST_COLUMNS]
     if sparse.issparse(columns[0].numbers):
-        values = abs(sparse.csr_array(columns[0].numbers)).sum(axis=1)[:, None] * [1, 2]
+        # Two stand-in columns, which are equal only in a row of zeros.
+        totals = abs(sparse.csr_array(columns[0].numbers)).sum(axis=1)
+        values = np.column_stack([totals, 2 * totals])
     else:
         values = np.column_stack(
             [field.numbers.reshape(len(owners), -1)[:, :_MOST_COLUMNS] for field in columns]
@@ -63,7 +70,9 @@ def _filler(features: list[Field], owners: Array, places: Array, size: int) -> t
     is_flat = (values == values[:, :1]).all(axis=1) | np.isnan(values).all(axis=1)
     for distance in (size - 1 - places, places):
         found = values[is_flat & (distance == 0), 0]
-        usual = found[np.isnan(found) | np.isin(found, (0, -1, 999, 9999, 99999)) | (found <= -99)]
+        usual = found[
+            np.isnan(found) | np.isin(found, _USUAL_FILLERS) | (found <= _HIGHEST_NEGATIVE_STAND_IN)
+        ]
         if not len(usual):
             continue
         flagged = is_flat & (np.isnan(values[:, 0]) if np.isnan(usual[0]) else values[:, 0] == usual[0])
@@ -83,7 +92,9 @@ def _filler(features: list[Field], owners: Array, places: Array, size: int) -> t
 def _is_chance(values: Array, flagged: Array, value: float, size: int) -> bool:
     """Sparse counts have a few rows of zeros, and those few may well stand at the ends of bags."""
     expected = len(values) * (values[~flagged] == value).mean(axis=0).prod()
-    return bool(expected > 0.05 * flagged.sum() and (1 / size) ** flagged.sum() > 1e-4)
+    return bool(
+        expected > _SHARE_BY_CHANCE * flagged.sum() and (1 / size) ** flagged.sum() > _CHANCE_AT_THE_ENDS
+    )
 
 
 def _is_flat_throughout(features: list[Field], rows: Array, value: float) -> Array:

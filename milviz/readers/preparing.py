@@ -7,7 +7,7 @@ import numpy as np
 
 from milviz.errors import InputError
 from milviz.readers.choices import as_list
-from milviz.readers.joining.kinds import as_vector, bags_within, kinds_of, splits_within
+from milviz.readers.joining.kinds import FEWEST_BAG_FILES, as_vector, bags_within, kinds_of, splits_within
 from milviz.readers.joining.stacking import named, stack
 from milviz.readers.ledger import Ledger
 from milviz.readers.names import has_role, role_of
@@ -42,7 +42,7 @@ def _wanted(opened: Opened, ledger: Ledger) -> list[Part]:
         raise InputError(f"skip={unknown[0]!r} is none of the files: {listing(every)}.")
     if faults := [name for name in opened.faults if not is_skipped(name, skip)]:
         text = f"{faults[0]}: {opened.faults[faults[0]]}"
-        if faults[1:]:
+        if len(faults) > 1:
             text += f" Nor can {listing(faults[1:], 'or')} be read."
         raise Unsettled(Question(text, "skip", ledger.skipping(faults)))
     parts = [part for part in opened.parts if not is_skipped(part.name, skip)]
@@ -99,12 +99,14 @@ def _gather_notes(parts: list[Part], ledger: Ledger) -> None:
         for note in part.notes:
             files[note].append(part.name)
     for note, names in files.items():
-        ledger.notes.append(type(note)(f"{listing(names, most=3)}: {note}") if parts[1:] else note)
+        ledger.notes.append(type(note)(f"{listing(names, most=3)}: {note}") if len(parts) > 1 else note)
 
 
 def _start_alike(tables: list[Part]) -> bool:
     """A header of numbers, such as wavelengths, shows only in being the first row of every file."""
-    if len(tables) < 3 or not all(part.headerless and len(part.fields[0]) > 1 for part in tables):
+    if len(tables) < FEWEST_BAG_FILES or not all(
+        part.headerless and len(part.fields[0]) > 1 for part in tables
+    ):
         return False
     first_rows = {tuple(field.preview(1) for field in part.fields) for part in tables}
     return len(first_rows) == 1 and len(set(first_rows.pop())) == len(tables[0].fields) > 1

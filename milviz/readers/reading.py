@@ -117,12 +117,14 @@ def _read(files: Uploads, paths: Sequence[str], keywords: dict[str, Any]) -> Rea
 
 
 def read_bags(paths: Paths, *, encoding: str | None = None, **keywords: Any) -> Bags:
-    """Read a file, a folder or a list of files as `Bags`. docs/formats.md shows the layouts.
+    r"""Read a file, a folder or a list of files as `Bags`. docs/formats.md shows the layouts.
 
     Columns and arrays are given by name; a table without a header has "column 1", "column 2", …
 
     Args:
+        paths: a file, a folder, or several of them, which together are one dataset.
         encoding: of text files that are not UTF-8; detected if not given.
+        **keywords: any of those below. None is needed unless the files can be read in two ways.
         bag: the column of bag ids.
         label, group, instance_label, position: the column with that role, or False for none.
         features: exactly these are the features.
@@ -146,6 +148,16 @@ def read_bags(paths: Paths, *, encoding: str | None = None, **keywords: Any) -> 
 
     Warns:
         LeftOutWarning: something was left out unasked. `Bags.notes` has this and every other decision.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> import milviz
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "bags.csv")
+        ...     _ = path.write_text("bag,grade,f1,f2\na,1,0.5,2.0\na,1,0.7,1.0\nb,0,0.1,3.0\n")
+        ...     bags = milviz.read_bags(path, label="grade")
+        >>> bags.ids.tolist(), bags.sizes.tolist(), bags.labels.tolist()
+        (['a', 'b'], [2, 1], [1, 0])
     """
     reading = interpret(open_paths(paths, encoding, keywords.get("skip")), **keywords)
     if reading.bags is None:

@@ -33,11 +33,19 @@ _MOST_AT_THE_END, _MOST_COLUMNS, _MOST_BLOCKS = 8, 12, 50_000
 # The chance that an ordinary row fits as well: below the first it is a total, below the second a question.
 _SURE, _DOUBTFUL = 1e-4, 1e-2
 _CHANCE_OF_A_BLANK = 0.1
+_LOOSE_FIT = 0.1  # the chance up to which a row beside a total is taken for another statistic
+_FEWEST_ROWS = 3  # two and their total
+_FEWEST_FOR_A_RANGE = 10  # rows, before one can be said to lie outside their range
+_TYPING_ROWS, _COMPARED_ROWS = 100, 1000  # the first rows stand for a whole column
+# Columns of text, and of whole numbers, that may name a subtotal's bag; and those that may hold a caption.
+_KEY_COLUMNS, _CAPTION_COLUMNS = 2, 3
+_USUAL_LAST_PLACE = 1e-3  # among fractions, 5 is 5.000 and not a rounded 5.4
+_FLOAT32_ROUNDING = 1e-7
 
 
 def without_totals(fields: Sequence[Field], ledger: Ledger, is_saved: bool) -> list[Field] | None:
     """A table's columns without its totals and subtotals, or None if it has none."""
-    if len(fields[0]) < 3 or len(set(map(len, fields))) > 1:
+    if len(fields[0]) < _FEWEST_ROWS or len(set(map(len, fields))) > 1:
         return None
     table = _Table(fields)
     with np.errstate(all="ignore"):
@@ -50,7 +58,8 @@ def without_totals(fields: Sequence[Field], ledger: Ledger, is_saved: bool) -> l
     where = f"row {ledger.rows(fields[0], rows)}"
     options = {"Leave it out: it holds totals": True, "Keep it: it is an instance": False}
     question = Question(f"The values in {where} look like totals of other rows.", "totals", options)
-    if not ledger.decide("A row like a total", question, max(found.values()) < _SURE or None):
+    sure = True if max(found.values()) < _SURE else None
+    if not ledger.decide("A row like a total", question, sure):
         return None
     kept = np.delete(np.arange(len(fields[0])), rows)
     return ledger.take(fields, kept, left_out(where, "totals of other rows"))
@@ -66,7 +75,7 @@ class _Table:
         self.values = np.empty((len(fields[0]), len(self.numeric)), order="F")
         for column, field in enumerate(self.numeric):
             self.values[:, column] = field.numbers
-        self._is_whole = np.array([is_whole(column) for column in self.values[:100].T], bool)
+        self._is_whole = np.array([is_whole(column) for column in self.values[:_TYPING_ROWS].T], bool)
 
     def at_the_ends(self, rows: Array) -> dict[int, float]:
         """The last few rows, or the first, if they sum up the rest; each with its chance of being a fluke."""
@@ -81,7 +90,8 @@ class _Table:
             if (best := min(self._chances(tail, body, anchors))) < _DOUBTFUL:
                 chances = self._chances(tail, body, _STATISTICS + _COMPANIONS)
                 if all(
-                    chance < 0.1 or self.has_a_blank(row) for row, chance in zip(tail, chances, strict=True)
+                    chance < _LOOSE_FIT or self.has_a_blank(row)
+                    for row, chance in zip(tail, chances, strict=True)
                 ):
                     return dict.fromkeys(tail, 0.0 if any(map(self._is_captioned, tail)) else best)
         if count and self._is_captioned(rows[-1]) and self.has_a_blank(rows[-1]):
@@ -95,7 +105,8 @@ class _Table:
 
     def subtotals(self) -> dict[int, float]:
         """A row for each bag or each class, as a spreadsheet's Subtotal command leaves them."""
-        keys = [*self.text[:2], *(field for field in self.numeric[:2] if is_whole(field.numbers[:100]))]
+        whole = [field for field in self.numeric[:_KEY_COLUMNS] if is_whole(field.numbers[:_TYPING_ROWS])]
+        keys = self.text[:_KEY_COLUMNS] + whole
         for key in keys:
             for pairs, is_captioned in _possible_subtotals(key.id_codes, keys):
                 if chances := self._all_fitting(pairs):
@@ -129,10 +140,12 @@ class _Table:
     def _is_far_out(self, row: int, body: Array) -> bool:
         values, others = self.values[row], self.values[body]
         beyond = (values < np.fmin.reduce(others)) | (values > np.fmax.reduce(others))
-        return bool(len(body) >= 10 and 2 * beyond.sum() > max(np.isfinite(values).sum(), 2))
+        return bool(len(body) >= _FEWEST_FOR_A_RANGE and 2 * beyond.sum() > max(np.isfinite(values).sum(), 2))
 
     def _is_captioned(self, row: int) -> bool:
-        return any(field.text[row].strip(" :").casefold() in _CAPTIONS for field in self.text[:3])
+        return any(
+            field.text[row].strip(" :").casefold() in _CAPTIONS for field in self.text[:_CAPTION_COLUMNS]
+        )
 
     def _chances(
         self, rows: list[int], body: Rows, statistics: Sequence[Callable[[Array], Array]], alone: bool = True
@@ -142,7 +155,7 @@ class _Table:
         # A subtotal may repeat its rows' label or id, which says nothing either way.
         repeated = (values == values[0]).all(axis=0) & (len(body) > 1 or self._is_whole) & (not alone)
         expected = [statistic(values) for statistic in statistics]
-        around = values if alone else self.values[:1000]
+        around = values if alone else self.values[:_COMPARED_ROWS]
         return [
             min(
                 self._chance(row, around, len(body), each, repeated & (self.values[row] == values[0]))
@@ -155,8 +168,10 @@ class _Table:
         filled = np.isfinite(self.values[row]) & ~neutral
         # A spreadsheet shows rounded cells, but sums the exact ones.
         steps = np.array([_last_place(field, row) for field in self.numeric])
-        steps[(steps == 1) & ~self._is_whole] = 1e-3  # among fractions, 5 is 5.000 and not a rounded 5.4
-        slack = np.where(steps < 1, steps * (0.5 + np.sqrt(count)), 0.5) + 1e-7 * np.abs(expected)
+        steps[(steps == 1) & ~self._is_whole] = _USUAL_LAST_PLACE
+        half_a_step = steps / 2
+        slack = np.where(steps < 1, half_a_step + steps * np.sqrt(count), half_a_step)
+        slack += _FLOAT32_ROUNDING * np.abs(expected)
         fits = filled & (np.abs(self.values[row] - expected) <= slack)
         if not fits.any() or 2 * fits.sum() < filled.sum():
             return np.inf

@@ -8,14 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from milviz.bags import Array, Bags
+from milviz.bags import Array, BagsLike, as_bags
 from milviz.readers.formats.arrays import NPZ_VERSION
 from milviz.readers.names import FEATURE_PREFIX, named_role
 from milviz.readers.parsed import FORMULA
 
 
 def table_csv(frame: pd.DataFrame) -> bytes:
-    """A table as CSV, without its index. No text in it runs as a formula in a spreadsheet."""
+    """A table as the bytes of a CSV file. No text in it runs as a formula in a spreadsheet.
+
+    Args:
+        frame: the table. Its index is not written.
+
+    Example:
+        >>> import pandas as pd
+        >>> import milviz
+        >>> table = pd.DataFrame({"bag": ["a", "=1+1"], "size": [3, 5]})
+        >>> milviz.table_csv(table).decode("utf-8-sig").splitlines()
+        ['bag,size', 'a,3', "'=1+1,5"]
+    """
     safe = frame.set_axis(range(frame.shape[1]), axis="columns")
     for column, dtype in safe.dtypes.items():
         if not pd.api.types.is_numeric_dtype(dtype):
@@ -24,8 +35,21 @@ def table_csv(frame: pd.DataFrame) -> bytes:
     return str(text).encode("utf-8-sig")  # Excel needs the byte-order mark to take it for UTF-8
 
 
-def to_csv(bags: Bags) -> bytes:
-    """A row for each instance: bag, label, then any group, instance label and positions, then features."""
+def to_csv(bags: BagsLike) -> bytes:
+    """The bytes of a CSV file with a row for each instance, which `read_bags` reads back.
+
+    The columns are the bag and its label, then any group, instance label and positions, then the features.
+
+    Args:
+        bags: `Bags`, or a list of instances × features arrays.
+
+    Example:
+        >>> import milviz
+        >>> bags = milviz.Bags.from_arrays([[[1, 2], [3, 4]], [[5, 6]]], labels=["yes", "no"])
+        >>> milviz.to_csv(bags).decode("utf-8-sig").splitlines()
+        ['bag,label,1,2', '0,yes,1.0,2.0', '0,yes,3.0,4.0', '1,no,5.0,6.0']
+    """
+    bags = as_bags(bags)
     labels = np.full(len(bags), "") if bags.labels is None else bags.labels
     per_bag = {"bag": bags.ids, "label": labels, "group": bags.groups}
     known = {name: values.repeat(bags.sizes) for name, values in per_bag.items() if values is not None}
@@ -39,8 +63,21 @@ def to_csv(bags: Bags) -> bytes:
     return table_csv(pd.concat([pd.DataFrame(known), features], axis="columns"))
 
 
-def to_npz(bags: Bags) -> bytes:
-    """Everything but the notes, as plain arrays that `numpy.load` opens without pickles."""
+def to_npz(bags: BagsLike) -> bytes:
+    """The bytes of an .npz file with everything but the notes, which `numpy.load` opens without pickles.
+
+    Args:
+        bags: `Bags`, or a list of instances × features arrays.
+
+    Example:
+        >>> import io
+        >>> import numpy as np
+        >>> import milviz
+        >>> saved = np.load(io.BytesIO(milviz.to_npz(milviz.load_sample("musk1"))))
+        >>> saved["features"].shape, saved["bag_sizes"].shape
+        ((476, 166), (92,))
+    """
+    bags = as_bags(bags)
     positive = bags.positive.item() if isinstance(bags.positive, np.generic) else bags.positive
     stated = dict(positive=positive, quantities=bool(bags.quantities), sparse=bool(bags.sparse))
     arrays = dict(

@@ -22,6 +22,7 @@ _UNCOMMENTED = re.compile(rf"(?:{_QUOTED}|[^%])*+")
 _WEIGHT = re.compile(r"[,\s]*\{\s*[-+.\deE]+\s*\}$")
 _ESCAPES = {"n": "\n", "r": "", "t": " "}
 _TYPES: dict[str, Declared] = {"string": "text", "date": "date"}
+_LONGEST_WEIGHT = 40  # characters; only the end of a line is searched, as a line may hold a whole bag
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ def _uncommented(line: str) -> str:
 
 
 def _weight(line: str) -> str:
-    match = _WEIGHT.search(line[-40:]) if line.endswith("}") else None
+    match = _WEIGHT.search(line[-_LONGEST_WEIGHT:]) if line.endswith("}") else None
     return match[0] if match else ""
 
 

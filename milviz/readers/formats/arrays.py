@@ -16,6 +16,7 @@ from milviz.readers.parsed import UNNAMED, Field, NotData, Part, Role, left_out,
 
 NPZ_VERSION = 1
 SAVED = "saved by milviz"
+_PRTOOLS_LIST_COLUMNS = 4
 NPZ_ROLES: dict[str, Role] = {
     "features": "feature",
     "bag_ids": "bag",
@@ -99,7 +100,7 @@ def _prtools(dataset: dict[str, Any], prefix: str) -> Iterator[Field]:
         raise InputError("This PRTools dataset has no bag ids (ident.milbag).")
     yield replace(_required(f"{prefix}ident.milbag", ident["milbag"].ravel()), role="bag", reason=reason)
     classes = dataset["lablist"]
-    if classes.dtype == object and classes.ndim == 2 and classes.shape[1] == 4:
+    if classes.dtype == object and classes.ndim == 2 and classes.shape[1] == _PRTOOLS_LIST_COLUMNS:
         # A row for each list of classes; the last row says which of them is in use.
         current = int(classes[-1, 1].item()) - 1 if classes[-1, 1].size == 1 else 0
         classes, numbers = classes[current, 0], dataset["nlab"][:, current]
@@ -143,8 +144,11 @@ def _field(name: str, value: Any) -> Field | Unreadable:
         return _NO_ARRAY
     value = value.astype(np.int8 if value.dtype == bool else value.dtype.newbyteorder("="), copy=False)
     value = value.astype(np.float32) if value.dtype == np.float16 else value
-    while value.ndim > 2 and 1 in (value.shape[0], value.shape[-1] if value.ndim > 3 else 0):
-        value = value[0] if value.shape[0] == 1 else value[..., 0]  # as a network's batch and pooling leave
+    # A network's batch leaves an axis of length 1 in front, and its pooling some at the back.
+    while value.ndim > 2 and value.shape[0] == 1:
+        value = value[0]
+    while value.ndim > 3 and value.shape[-1] == 1:
+        value = value[..., 0]
     if value.ndim < 2 or value.shape == (len(value), 1):
         return Field(name, value.ravel())
     if value.ndim == 2:  # one row may be a vector, or a bag of one instance: the other arrays will tell
@@ -198,5 +202,6 @@ def _cell_columns(name: str, cell: Array) -> list[tuple[str, Field | Unreadable]
         reason = "in this layout each matrix ends in a column of labels"
         columns[instances.name] = replace(instances, numbers=instances.numbers[:, :-1])
         marks = Field(f"{instances.name}, last column", last, role="instance label", reason=reason)
-        return [*list(columns.items())[:1], (marks.name, marks), *list(columns.items())[1:]]
+        first, *rest = columns.items()
+        return [first, (marks.name, marks), *rest]
     return list(columns.items())

@@ -26,6 +26,11 @@ _MATLAB_OBJECT = Unreadable(
 )
 _PICKLED = Unreadable("pickled Python objects, which could run code: save them as plain arrays")
 _COMPRESSED_ELEMENT = 15
+_MAT_HEADER_BYTES = 128
+_PACKED_TAG_BYTES = 4096  # enough of a compressed variable to unpack its tag
+_ENCRYPTED_FLAG = 1
+# Groups and cells of HDF5 may be linked to one another without end, so each link counts towards a limit.
+_BYTES_PER_LINK = 1000
 
 
 def read_npy(data: bytes) -> list[Part]:
@@ -34,7 +39,8 @@ def read_npy(data: bytes) -> list[Part]:
 
 def read_npz(data: bytes) -> list[Part]:
     budget = Budget()
-    return [read_arrays({name[:-4]: _array(content, budget) for name, content in unzipped(data, budget)})]
+    members = unzipped(data, budget)
+    return [read_arrays({name.removesuffix(".npy"): _array(content, budget) for name, content in members})]
 
 
 def unzipped(
@@ -48,7 +54,7 @@ def unzipped(
     for member in members:
         if not wanted(member.filename):
             continue
-        if member.flag_bits & 1:
+        if member.flag_bits & _ENCRYPTED_FLAG:
             raise InputError("It is protected by a password: unpack it first.")
         if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             with archive.open(member) as stream:
@@ -66,11 +72,10 @@ def _unpacked(data: bytes, name: str) -> bytes:
 
 def _array(data: bytes, budget: Budget) -> Any:
     stream = io.BytesIO(data)
-    formats = np.lib.format
-    first_version = formats.read_magic(stream) == (1, 0)
-    shape, _, dtype = (formats.read_array_header_1_0 if first_version else formats.read_array_header_2_0)(
-        stream
-    )
+    if np.lib.format.read_magic(stream) == (1, 0):
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    else:
+        shape, _, dtype = np.lib.format.read_array_header_2_0(stream)
     if dtype.hasobject:
         return _PICKLED
     budget.spend("cells", math.prod(shape))
@@ -80,20 +85,27 @@ def _array(data: bytes, budget: Budget) -> Any:
 
 
 def read_mat(data: bytes) -> list[Part]:
-    budget = Budget()
-    # A compressed variable states its unpacked size in its first 8 bytes; SciPy takes no limit.
-    order, start = "<" if data[126:128] == b"IM" else ">", 128
-    while start + 8 <= len(data):
-        kind, size = struct.unpack_from(f"{order}II", data, start)
-        if kind == _COMPRESSED_ELEMENT:
-            tag = zlib.decompressobj().decompress(data[start + 8 : start + 8 + min(size, 4096)], 8)
-            budget.spend("unpacked bytes", struct.unpack(f"{order}II", tag)[1])
-        start += 8 + size
+    _check_unpacked_size(data)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Duplicate variable name")  # SciPy calls every object "None"
         warnings.filterwarnings("error", "Unreadable variable")
         variables = scipy.io.loadmat(io.BytesIO(data))
-    return [read_arrays({name: _from_matlab(value) for name, value in variables.items() if name[:2] != "__"})]
+    arrays = {name: _from_matlab(value) for name, value in variables.items() if not name.startswith("__")}
+    return [read_arrays(arrays)]
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    """SciPy takes no limit, but a compressed variable starts with a tag that states its unpacked size."""
+    is_little_endian = data[:_MAT_HEADER_BYTES].endswith(b"IM")
+    tag = struct.Struct("<II" if is_little_endian else ">II")  # an element's kind and size
+    budget, start = Budget(), _MAT_HEADER_BYTES
+    while start + tag.size <= len(data):
+        kind, size = tag.unpack_from(data, start)
+        start += tag.size
+        if kind == _COMPRESSED_ELEMENT:
+            packed = data[start : start + min(size, _PACKED_TAG_BYTES)]
+            budget.spend("unpacked bytes", tag.unpack(zlib.decompressobj().decompress(packed, tag.size))[1])
+        start += size
 
 
 def _from_matlab(value: Any) -> Any:
@@ -130,7 +142,7 @@ def _from_hdf5(node: Any, budget: Budget) -> Any:
             if not isinstance(node.get(name, getlink=True), h5py.HardLink):
                 members[name] = Unreadable("a link to data elsewhere: save the data itself")
             elif not name.startswith("#") and not isinstance(node[name], h5py.Datatype):
-                budget.spend("unpacked bytes", 1000)  # groups may be linked to one another without end
+                budget.spend("unpacked bytes", _BYTES_PER_LINK)
                 members[name] = _from_hdf5(node[name], budget)
         if "MATLAB_sparse" not in node.attrs:
             return _telling_attributes(node) | members
@@ -146,7 +158,7 @@ def _from_hdf5(node: Any, budget: Budget) -> Any:
     if h5py.check_ref_dtype(node.dtype):
         cell = np.empty(values.shape, dtype=object)
         for index in np.ndindex(values.shape):
-            budget.spend("unpacked bytes", 1000)
+            budget.spend("unpacked bytes", _BYTES_PER_LINK)
             cell[index] = _from_hdf5(node.file[values[index]], budget)
         return cell.T
     if "MATLAB_class" not in node.attrs:

@@ -18,6 +18,10 @@ from milviz.readers.parsed import Field, Part, is_number, listing
 
 _SEPARATORS = "\t;|, "
 _SAMPLE_LINES = 60
+_SEARCHED_LINES = 10 * _SAMPLE_LINES  # for a sample of those that are not blank
+# The separator is judged on the last lines of the sample, below any title, and on the start of each.
+_JUDGED_LINES, _JUDGED_CHARACTERS, _JUDGED_CELLS = 10, 1000, 200
+_NEARLY_EVERY_LINE = 0.8
 # `to_csv` writes this header, and ends each line in a feature that is blank or written as a float.
 OWN_CSV = rb"\xef\xbb\xbfbag,label,[^\n]*+\n(?:[^\n]*(?:\.\d+|e[-+]\d+|,)\r\n)++[^\n]*\Z"
 
@@ -60,21 +64,21 @@ def _require_whole(column: Field) -> None:
 
 def _separator(lines: list[str]) -> str:
     """The separator that lays bare the most numbers. csv.Sniffer takes decimal commas for separators."""
-    sample = [line for line in lines[: 10 * _SAMPLE_LINES] if line.strip()][:_SAMPLE_LINES][-10:]
-
+    sample = [line for line in lines[:_SEARCHED_LINES] if line.strip()][:_SAMPLE_LINES][-_JUDGED_LINES:]
     usual = [
         separator for separator in _SEPARATORS if 2 * sum(separator in line for line in sample) >= len(sample)
     ]
-    if usual[:-1] and not any(re.search(r"\d +[-+.]?\d", line[:1000]) for line in sample):
+    has_spaced_numbers = any(re.search(r"\d +[-+.]?\d", line[:_JUDGED_CHARACTERS]) for line in sample)
+    if len(usual) > 1 and not has_spaced_numbers:
         usual = [separator for separator in usual if separator != " "]  # the spaces are inside names
     if usual == [" "] and len({re.sub(r" \S+\s*$", "", line) for line in sample}) == 1 and len(sample) > 2:
         return ","  # one column of names such as "Slide 3"
 
     def merit(separator: str) -> tuple[bool, int, int]:
-        split = [line.split(separator, 200)[:200] for line in sample if separator in line]
+        split = [line.split(separator, _JUDGED_CELLS)[:_JUDGED_CELLS] for line in sample if separator in line]
         numbers = sum(is_number(cell.strip('" \t')) for cells in split for cell in cells)
         # Commas and spaces occur inside numbers too, so a semicolon in nearly every line outranks them.
-        return separator == ";" and len(split) >= 0.8 * len(sample), numbers, len(split)
+        return separator == ";" and len(split) >= _NEARLY_EVERY_LINE * len(sample), numbers, len(split)
 
     return max(usual, key=merit, default=",")
 
@@ -89,7 +93,7 @@ def _records(lines: list[str], separator: str) -> tuple[list[str], list[int]]:
     unpaired = [index for index, line in enumerate(lines) if line.count('"') % 2]
     if not unpaired:
         return lines, []
-    whole = (re.sub(quoted, "", line) for line in lines[: 10 * _SAMPLE_LINES] if line.strip())
+    whole = (re.sub(quoted, "", line) for line in lines[:_SEARCHED_LINES] if line.strip())
     # A separator may trail some rows, so it does not count.
     counts = Counter(line.removesuffix(separator).count(separator) for line in whole if '"' not in line)
     usual = max(counts.most_common(1)[0][0], 1) if counts else 1

@@ -11,6 +11,8 @@ from milviz.readers.parsed import MISSING, NotData, is_number
 COMMENT = re.compile(r"\s*([#%]+(\s|$)|#(?=[A-Za-z])|```)")
 # A line is judged by its first cells, however wide the table is.
 _JUDGED_CELLS = 200
+_TYPING_LINES = 7  # the last lines of the sample tell which columns hold numbers
+_FEWEST_RISING_NAMES = 4  # fewer numbers may rise by chance
 
 
 class Line(NamedTuple):
@@ -50,14 +52,16 @@ def header_and_first_row(lines: list[Line], width: int) -> tuple[Line | None, Li
 def _fitted(cells: list[str], width: int) -> list[str]:
     if len(cells) < width:
         return cells[: _JUDGED_CELLS - 1]
-    return cells[: min(width, _JUDGED_CELLS) + any(cells[width:])]
+    judged = min(width, _JUDGED_CELLS)
+    is_too_long = any(cells[width:])
+    return cells[: judged + 1 if is_too_long else judged]
 
 
 class _Sample:
     def __init__(self, lines: list[Line], width: int) -> None:
         self.lines, self.width = lines, width
         self.full = [line for line in lines if len(line.cells) == width and not line.is_comment]
-        late = [line.cells for line in self.full[len(self.full) // 2 :][-7:]]
+        late = [line.cells for line in self.full[len(self.full) // 2 :][-_TYPING_LINES:]]
         self.numeric = [
             column
             for column in range(width)
@@ -69,10 +73,10 @@ class _Sample:
         top = lines[: next((at for at, line in enumerate(lines) if self._is_data(line)), len(lines))]
         headers = [line for line in top if len(line.cells) == self.width or not line.is_comment]
         headers = [line for line in headers if self._is_header(line)]
-        if not self.numeric:  # among nothing but words, only the first full line can be told from data
-            headers = [line for line in headers if not self.full or line.row <= self.full[0].row] or headers[
-                :1
-            ]
+        if not self.numeric and self.full:
+            # Among nothing but words, only the first full line can be told from data.
+            early = [line for line in headers if line.row <= self.full[0].row]
+            headers = early or headers[:1]
         header = max(headers, key=_merit_as_header, default=None)
         if header and len(set(header.cells) - {""}) < min(2, self.width) and not self._heads_an_index(header):
             header = None  # a title
@@ -107,7 +111,7 @@ class _Sample:
             return not below or below[0][:2] != line.cells[:2]
         # Names may be numbers, such as wavelengths; these rise from left to right.
         heads = [float(cell) for cell in filled if re.fullmatch(r"\d+(\.\d+)?", cell)]
-        rising = len(heads) > 3 and all(a < b for a, b in pairwise(heads))
+        rising = len(heads) >= _FEWEST_RISING_NAMES and all(a < b for a, b in pairwise(heads))
         words = sum(is_word(line.cells[column]) for column in self.numeric if column < len(line.cells))
         return bool(words) and (2 * words > len(self.numeric) or rising or not any(map(is_number, filled)))
 

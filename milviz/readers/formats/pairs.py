@@ -80,7 +80,8 @@ def _head_fields(heads: list[list[str]], is_andrews: bool, origin: Array) -> lis
             Field.of_text("instance", columns[0], role="ignored", origin=origin),
         ]
     has_bags = all(cell.startswith("qid:") for cell in columns[-1])
-    if len(columns) - has_bags != 1:
+    is_libsvm = len(columns) == (2 if has_bags else 1)
+    if not is_libsvm:
         return [Field.of_text(f"column {n}", cells, origin=origin) for n, cells in enumerate(columns, 1)]
     fields = [Field.of_text("label", columns[0], origin=origin)]
     if has_bags:

@@ -22,6 +22,14 @@ from milviz.runtime.threads import run_all
 Split: TypeAlias = Callable[[Sequence[Any]], pa.ListArray]
 
 _SAMPLE_LINES, _MOST_FOOTNOTES = 60, 5
+_FEWEST_SAMPLED = 50  # lines that are neither blank nor comments
+# Prose is told from a table by the first cells of its first lines, and of the last lines of the sample.
+_HEADING_LINES, _HEADING_CELLS = 5, 4
+_PROSE_LINES, _PROSE_CELLS = 10, 50
+_FEWEST_WORDS_OF_A_SENTENCE = 4
+# Footnotes are looked for in tables of these widths. In a narrow one, two cells may well be a row of data.
+_FOOTNOTE_WIDTHS = range(3, 1000)
+_NARROW = 4
 _BLOCK_CELLS, _LEAST_BLOCK_ROWS = 200_000, 64
 # A last heading that stands for all the remaining cells of each row.
 _REST = re.compile(r"\[(.+)\]|(.+?) ?(?:\.\.\.|…)|(values|features|labels)", re.IGNORECASE)
@@ -93,7 +101,7 @@ def _first_lines(records: Sequence[Any], split: Split, separator: str) -> list[L
         check_limit("columns", pc.max(rows.value_lengths()).as_py() - 1)
         found = (line_of(row, cells, separator) for row, cells in enumerate(rows.to_pylist(), start + 1))
         lines += [line for line in found if any(line.cells)]
-        if sum(not line.is_comment for line in lines) >= _SAMPLE_LINES - 10:
+        if sum(not line.is_comment for line in lines) >= _FEWEST_SAMPLED:
             break
     if not lines:
         raise NotData("There are no rows.")
@@ -108,17 +116,24 @@ def _in_use(cells: list[str]) -> int:
 def _is_prose(lines: list[Line], width: int, separator: str) -> bool:
     """Mostly words that are separated by spaces or fall into no columns, under no known heading."""
     lines = [line for line in lines if not line.is_comment] or lines
-    headings = (line.cells for line in lines[:5] if _in_use(line.cells) == width > 1)
-    if any(2 * sum(bool(named_role(cell)[0]) for cell in cells[:4]) >= min(width, 4) for cells in headings):
+    if width > 1 and any(_names_roles(line, width) for line in lines[:_HEADING_LINES]):
         return False
-    cells = [cell for line in lines[-10:] for cell in line.cells[:50] if cell]
-    if width <= 2 and 2 * sum(cell.count(" ") > 2 or cell.endswith((":", "=")) for cell in cells) >= len(
-        lines[-10:]
-    ):
+    late = lines[-_PROSE_LINES:]
+    cells = [cell for line in late for cell in line.cells[:_PROSE_CELLS] if cell]
+    if width <= 2 and 2 * sum(map(_is_sentence, cells)) >= len(late):
         return True
     is_even = 2 * sum(len(line.cells) >= width for line in lines) > len(lines)
-    is_spaced = separator == " " and width > 3
+    is_spaced = separator == " " and width >= _FEWEST_WORDS_OF_A_SENTENCE
     return (is_spaced or not is_even) and 2 * sum(map(is_word, cells)) > len(cells)
+
+
+def _names_roles(line: Line, width: int) -> bool:
+    roles = sum(bool(named_role(cell)[0]) for cell in line.cells[:_HEADING_CELLS])
+    return _in_use(line.cells) == width and 2 * roles >= min(width, _HEADING_CELLS)
+
+
+def _is_sentence(cell: str) -> bool:
+    return len(cell.split(" ")) >= _FEWEST_WORDS_OF_A_SENTENCE or cell.endswith((":", "="))
 
 
 class _Body:
@@ -140,7 +155,8 @@ class _Body:
             rows = split(records[at : min(at + step, end)])
             kept = self._data_rows(rows, at + 1)
             rows = rows if kept.all() else rows.filter(kept)
-            if len(rows) and 2 * len(rows.values) < len(rows) * width > _BLOCK_CELLS:  # blanks would swamp it
+            cells = len(rows) * width
+            if cells > _BLOCK_CELLS and 2 * len(rows.values) < cells:  # blanks would swamp it
                 short = rows.value_lengths().to_numpy().argmin()
                 raise _ragged(at + 1 + np.flatnonzero(kept)[short], len(rows[short]), width)
             blocks[at] = (
@@ -162,11 +178,9 @@ class _Body:
     def _end(self, records: Sequence[Any], split: Split, start: int) -> int:
         """Where the data ends, above any footnotes: a phrase alone in its row, or a few cells below a gap."""
         end = len(records)
-        tail = (
-            split(records[max(end - _SAMPLE_LINES, start + 1) :]).to_pylist()
-            if 2 < self._width < 1000
-            else []
-        )
+        if self._width not in _FOOTNOTE_WIDTHS:
+            return end
+        tail = split(records[max(end - _SAMPLE_LINES, start + 1) :]).to_pylist()
         filled = [{cell.strip() for cell in cells} - {""} for cells in reversed(tail)]
         count = 0
         for place, cells in enumerate(filled):
@@ -174,12 +188,16 @@ class _Body:
                 len(tail[-1 - place]) < self._width - 1 and all(map(is_word, cells))
             )
             is_phrase = is_short and place == count and any(re.search(r"\S +\S", cell) for cell in cells)
+            is_like_data = len(cells) > 2 or self._width <= _NARROW or all(map(is_number, cells))
             if not cells or is_phrase:
                 count = place + 1
-            elif len(cells) > 2 or self._width < 5 or place > _MOST_FOOTNOTES or all(map(is_number, cells)):
+            elif is_like_data or place > _MOST_FOOTNOTES:
                 break
         for place, cells in enumerate(filled[:count]):
-            (self.left_out["below the data"] if cells else self._blank).append(end - place)
+            if cells:
+                self.left_out["below the data"].append(end - place)
+            else:
+                self._blank.append(end - place)
         return end - count
 
     def _data_rows(self, rows: pa.ListArray, first_row: int) -> Array:
@@ -200,7 +218,7 @@ class _Body:
             return kept
         filled = pc.binary_length(pc.utf8_trim_whitespace(rows.values)).to_numpy() > 0
         places = np.arange(1, len(filled) + 1) - offsets[:-1].repeat(counts)
-        in_use = np.maximum.reduceat(places * filled, offsets[:-1])
+        in_use = np.maximum.reduceat(np.where(filled, places, 0), offsets[:-1])
         self._blank += (first_row + np.flatnonzero(in_use == 0)).tolist()
         kept &= in_use > 0
         for row in np.flatnonzero(kept & ((counts < self._width) | (in_use > self._width))).tolist():

@@ -8,7 +8,7 @@ from milviz.readers import shapes, structure
 from milviz.readers.joining.keys import BAG_NUMBER, Match
 from milviz.readers.joining.stacking import concatenated
 from milviz.readers.ledger import Ledger
-from milviz.readers.names import role_in, role_of, stem
+from milviz.readers.names import VAGUE, role_in, role_of, stem
 from milviz.readers.parsed import FILE, Field, Part, distinct_names, left_out, listing
 
 JOIN_KEY = "a table is joined on it"
@@ -72,7 +72,7 @@ def _with_one_value_each(field: Field, match: Match, ledger: Ledger) -> Field:
 def _with_key(data: Part, key: Field, reason: str) -> Part:
     """What a table refers to is the bag, unless the names or the layout say otherwise."""
     roles = [role_in(data, field) for field in data.fields if not field.about_bags or field.role]
-    has_bag = any(role == "bag" and rank <= 1 for role, rank in roles)
+    has_bag = any(role == "bag" and rank < VAGUE for role, rank in roles)
     has_bag = has_bag or any(field.sizes is not None for field in data.fields)
     may_be_bag = key.name == FILE or (not key.about_bags and len(key.ids) < len(key))
     if may_be_bag and not has_bag and role_of(key)[0] != "group":
@@ -124,4 +124,5 @@ def _merged(known: Field, other: Field, ledger: Ledger) -> Field | None:
     ours, theirs = np.split(both.value_codes, 2)
     if ((ours != theirs) & (ours >= 0) & (theirs >= 0)).any():
         return None
-    return ledger.take([both], np.arange(len(known)) + len(known) * (ours < 0), "")[0]
+    rows = np.arange(len(known))
+    return ledger.take([both], np.where(ours < 0, rows + len(known), rows), "")[0]

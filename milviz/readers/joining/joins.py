@@ -15,17 +15,19 @@ from milviz.readers.joining.attaching import joined_by_name, joined_by_position
 from milviz.readers.joining.keys import Match
 from milviz.readers.joining.stacking import file_fields
 from milviz.readers.ledger import Ledger
-from milviz.readers.names import content_of, has_role, role_in, role_of, stem, without_content
+from milviz.readers.names import VAGUE, content_of, has_role, role_in, role_of, stem, without_content
 from milviz.readers.parsed import FILE, Field, Part, cell_count, left_out, listing
 from milviz.readers.questions import Decision, Question, Unsettled
 
 BY_POSITION = "by position"
 # What is already divided into bags is the data, unless another part has this many times its numbers.
 _WORTH_OF_BAGS = 10
+_NEARLY_EVERY_ROW = 0.9
+_EXAMPLES = 3  # names that a message quotes
 
 
 def join(kinds: list[Part], ledger: Ledger) -> Part:
-    data = max(kinds, key=_claim_to_be_the_data) if kinds[1:] else kinds[0]
+    data = max(kinds, key=_claim_to_be_the_data) if len(kinds) > 1 else kinds[0]
     sides = [_as_side(side, data, ledger) for side in kinds if side is not data]
     if not data.is_table and (shapes.holds_bags(data) or not sides):
         data, inner = _without_lookup_table(shapes.arrange(data, ledger))
@@ -75,8 +77,8 @@ def _claim_to_be_the_data(part: Part) -> tuple[bool, bool, int]:
 
 
 def _names_each_row(field: Field) -> bool:
-    is_bag_name = field.numbers is None or role_of(field)[1] <= 1
-    return is_bag_name and not field.is_matrix and len(field.ids) >= 0.9 * len(field)
+    is_bag_name = field.numbers is None or role_of(field)[1] < VAGUE
+    return is_bag_name and not field.is_matrix and len(field.ids) >= _NEARLY_EVERY_ROW * len(field)
 
 
 def _as_side(side: Part, data: Part, ledger: Ledger) -> Part:
@@ -103,7 +105,7 @@ def _without_lookup_table(data: Part) -> tuple[Part, list[Part]]:
     return data, []
 
 
-def _turn(side: Part, found: Mapping[Part, list[Match]]) -> tuple[bool, bool, int, str]:
+def _turn(side: Part, found: Mapping[Part, list[Match]]) -> tuple[bool, bool, bool, bool, str]:
     """Ids come first, and a table of patients waits for the table that says whose each slide is."""
     names = {match.column.name.casefold() for match in found[side]}
     waits = any(
@@ -114,9 +116,9 @@ def _turn(side: Part, found: Mapping[Part, list[Match]]) -> tuple[bool, bool, in
     has_ids = any(role_in(side, field)[0] == "bag" for field in side.fields)
     by_group = all(role_of(match.column)[0] == "group" for match in found[side])
     if not found[side]:
-        return True, False, not has_ids, side.name
+        return True, False, False, not has_ids, side.name
     is_telling = has_role(side, "label") or (has_ids and not side.is_table)
-    return False, waits, 2 * by_group + (not is_telling), side.name
+    return False, waits, by_group, not is_telling, side.name
 
 
 def _way_to_join(data: Part, side: Part, found: list[Match], ledger: Ledger) -> Match | str | None:
@@ -204,9 +206,9 @@ def _leave_out(side: Part, data: Part, ledger: Ledger) -> None:
     has_labels = has_role(side, "label") or content_of(side.name) == "labels"
     if not text and (has_labels or keys.has_names(side)) and not has_role(data, "label"):
         column = next((field for field in side.fields if keys.names_rows(field, side)), side.fields[0])
-        text = f"No column of {listing(files)} names the bags: it has {listing(column.preview(3))}"
+        text = f"No column of {listing(files)} names the bags: it has {listing(column.preview(_EXAMPLES))}"
         named = keys.keys_of(data, side)
-        text += f", where the data has {listing(named[0].ids[:3])}." if named else "."
+        text += f", where the data has {listing(named[0].ids[:_EXAMPLES])}." if named else "."
     if text:
         raise Unsettled(Question(f"{text} Correct it, or leave it out.", "skip", _skipping(side, ledger)))
     ledger.give_up(side.fields, left_out(listing(files), "there is no one way to join it to the bags"))

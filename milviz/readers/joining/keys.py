@@ -10,11 +10,12 @@ import numpy as np
 from milviz.bags import Array
 from milviz.readers import shapes, structure
 from milviz.readers.joining.spellings import match_names
-from milviz.readers.names import ends_in_id, role_in, role_of, without_content
+from milviz.readers.names import VAGUE, ends_in_id, role_in, role_of, without_content
 from milviz.readers.parsed import FILE, FOLDER, Field, Part
 
 BAG_NUMBER = "bag number"
 _MOST_COLUMNS_TRIED = 50
+_MOST_ROWS = 0.8  # the share of its rows that a key must tell apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,7 @@ def is_doubtful(match: Match, side: Part) -> bool:
     """Numbers fit any numbered bags in part, so they need a full match, and a row counter no rival either."""
     column = match.column
     role, rank = role_in(side, column)
-    is_named_bag = role == "bag" and rank <= 1
+    is_named_bag = role == "bag" and rank < VAGUE
     if column.numbers is None:
         return False
     if not is_named_bag and match.count < len(match.found) and role_of(match.key)[0] != role:
@@ -139,7 +140,7 @@ def keys_of(data: Part, side: Part) -> list[Field]:
     keys = [field for field in vectors if _is_id(field, data) or field.name.casefold() in headings]
     keys += [f for f in vectors if f.about_bags and f.numbers is None and f not in keys and f.name != FOLDER]
     if not any(_is_id(field, data) for field in keys):
-        ends = dict.fromkeys([*vectors[:3], *vectors[-2:]])
+        ends = structure.at_the_ends(vectors)
         keys += [
             f for f in ends if f not in keys and structure.may_be_ids(f) and not structure.is_yes_or_no(f)
         ]
@@ -188,7 +189,7 @@ def _is_plausible(match: Match, side: Part) -> bool:
     if not is_id and structure.is_yes_or_no(column):
         return False
     is_named_bag = column.name == FILE or role_in(side, column)[0] == "bag"
-    tells_rows_apart = len(column.ids) + column.is_blank.sum() >= 0.8 * len(column)
+    tells_rows_apart = len(column.ids) + column.is_blank.sum() >= _MOST_ROWS * len(column)
     if not (tells_rows_apart or is_named_bag or match.is_row_by_row or _determines(column, side.fields)):
         return False
     return is_id or 2 * match.count >= min(len(match.found), len(column.ids))
@@ -204,9 +205,8 @@ def _are_namesakes(match: Match, data: Part, side: Part) -> bool:
     (role, rank), theirs = role_in(data, match.key), role_in(side, match.column)
     if role == "group" and theirs[0] == "group":
         return True
-    is_vague = (
-        role in ("bag", "ignored") and rank > 1 and not match.key.about_bags
-    )  # "id" may count instances
+    # A column that is only called "id" may count instances.
+    is_vague = role in ("bag", "ignored") and rank >= VAGUE and not match.key.about_bags
     same_name = match.key.name.casefold() == match.column.name.casefold() and not side.headerless
     return same_name and not is_vague
 

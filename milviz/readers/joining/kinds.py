@@ -14,6 +14,9 @@ _MOST_AXES = 4
 _SPLIT = re.compile(r"(?:^|[\W_])(train|test|valid|val|dev)(?:ing|ation)?(?:[\W_]|$)", re.IGNORECASE)
 # Fewer vectors than this beside a matrix are its ids and labels, not bags.
 _FEWEST_VECTOR_FILES = 4
+_FEWEST_FEATURES = 3  # for a table to be known by its features alone
+# What fewer files have in common may be chance, rather than a sign that each is a bag.
+FEWEST_BAG_FILES = 3
 
 
 def kinds_of(parts: list[Part], ledger: Ledger) -> list[list[Part]]:
@@ -29,14 +32,21 @@ def kinds_of(parts: list[Part], ledger: Ledger) -> list[list[Part]]:
         for alike in _alike(_with_rows(_upright(batch, ledger), ledger)):
             is_loose = has_matrix and len(alike) < _FEWEST_VECTOR_FILES and _is_nameless_vector(alike[0])
             side = _naming_the_others(alike)
-            for group in [[part] for part in alike] if is_loose else [[p for p in alike if p is not side]]:
-                home = None if is_loose else next((kind for kind in kinds if _continues(kind, group)), None)
-                if home is None:
-                    kinds.append(group)
-                else:
-                    home += group
-            kinds += [[side]] if side else []
+            if is_loose:
+                kinds += [[part] for part in alike]
+            else:
+                _add_to_its_kind([part for part in alike if part is not side], kinds)
+            if side:
+                kinds.append([side])
     return [sorted(kind, key=lambda part: places[part.name]) for kind in kinds]
+
+
+def _add_to_its_kind(group: list[Part], kinds: list[list[Part]]) -> None:
+    for kind in kinds:
+        if _continues(kind, group):
+            kind.extend(group)
+            return
+    kinds.append(group)
 
 
 def content(part: Part) -> str:
@@ -84,7 +94,7 @@ def bags_within(part: Part) -> list[Part]:
     outside = groups.pop("", [])
     is_each_a_bag = len({field.width for field in part.fields}) == 1 or not is_matrix_each
     if (
-        len(groups) < 3
+        len(groups) < FEWEST_BAG_FILES
         or not is_each_a_bag
         or len({frozenset(field.name for field in fields) for fields in groups.values()}) > 1
     ):
@@ -104,7 +114,7 @@ def _is_nameless_vector(part: Part) -> bool:
 def _upright(batch: list[Part], ledger: Ledger) -> list[Part]:
     """Matrices that agree only in their height hold an instance in each column."""
     mains = [main for part in batch if (main := shapes.principal(part)) and main.sizes is None]
-    if len(mains) < 3 or len({len(main) for main in mains}) > 1:
+    if len(mains) < FEWEST_BAG_FILES or len({len(main) for main in mains}) > 1:
         return batch
     usual = Counter(main.width for main in mains).most_common(1)[0][1]
     if len(mains[0]) == 1 or usual >= len(mains) - 1:
@@ -155,7 +165,10 @@ def _alike(batch: list[Part]) -> list[list[Part]]:
 def _signature(part: Part) -> frozenset[str]:
     if part.is_table and not part.headerless:
         features = [field for field in part.fields if not role_of(field)[0] and field.declared != "index"]
-        return frozenset(field.name.casefold() for field in (features if features[2:] else part.fields))
+        return frozenset(
+            field.name.casefold()
+            for field in (features if len(features) >= _FEWEST_FEATURES else part.fields)
+        )
     if said := content(part):
         return frozenset([f"/{said} {_width(part) if part.is_table else ''}"])
     if part.is_table:
@@ -194,7 +207,7 @@ def _rows(part: Part) -> int:
 
 def _naming_the_others(parts: list[Part]) -> Part | None:
     """Among tables without a header, the one whose first column lists the other files."""
-    if not parts[0].headerless or len(parts) < 3:
+    if not parts[0].headerless or len(parts) < FEWEST_BAG_FILES:
         return None
     names = {_bag_name(part) for part in parts}
 

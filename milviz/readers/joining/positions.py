@@ -15,6 +15,8 @@ from milviz.readers.numbers import read_numbers
 from milviz.readers.parsed import FILE, Field, Part, listing
 from milviz.readers.questions import Question
 
+_MOST_DIGITS = 20  # numbers inside names are padded to this, so that s2 sorts before s10
+
 
 def fits(data: Part, side: Part) -> bool:
     if side.files is not None:
@@ -50,7 +52,7 @@ def continues_the_splits(data: Part, side: Part, match: Match) -> bool:
 def without_series_header(side: Part, data: Part, ledger: Ledger) -> Part:
     """pandas writes a 0 above a column that has no name, which shows only in there being one row too many."""
     field, counts = side.fields[0], _fitting_lengths(data, side)
-    if side.fields[1:] or field.cells is None or len(field) in counts or len(field) - 1 not in counts:
+    if len(side.fields) > 1 or field.cells is None or len(field) in counts or len(field) - 1 not in counts:
         return side
     if field.text[0] != "0":
         return side
@@ -75,7 +77,10 @@ def _has_ids_or_vectors(data: Part, side: Part) -> bool:
 def bag_positions(ids: Array, bag: Field, field: Field, ledger: Ledger) -> Array:
     """Where each bag stands in an array that has a value for each bag, but no names."""
     is_numeric = bag.numbers is not None and bag.name != FILE
-    numbered = [[part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", n)] for n in ids]
+    numbered = [
+        [part.zfill(_MOST_DIGITS) if part.isdecimal() else part for part in re.split(r"(\d+)", n)]
+        for n in ids
+    ]
     orders = {
         "sorted": np.argsort(
             bag.numbers[np.unique(bag.id_codes, return_index=True)[1]] if is_numeric else ids

@@ -76,7 +76,7 @@ class Assignment:
         if named and self.is_open(role):
             top = min(self.rank(field)[1] for field in named)
             best = [field for field in named if self.rank(field)[1] == top]
-            if best[1:]:
+            if len(best) > 1:
                 raise self.ask(role, best)
             self.give(best, role, best[0].reason or NAMED)
         self.passed_over.update(field.name for field in named)

@@ -8,10 +8,12 @@ from milviz.errors import InputError
 from milviz.readers import shapes, structure
 from milviz.readers.joining.positions import bag_positions
 from milviz.readers.limits import check_limit
-from milviz.readers.names import is_numbered
+from milviz.readers.names import VAGUE, is_numbered
 from milviz.readers.parsed import FILE, Field, distinct_names, left_out, listing
 from milviz.readers.questions import Question, Unsettled
 from milviz.readers.roles.assignment import Assignment
+
+_LEADING_COLUMNS = 4  # a counter, the instance's name, the bag id and the label
 
 
 def find_instances(data: Assignment) -> Field:
@@ -23,7 +25,7 @@ def find_instances(data: Assignment) -> Field:
         matrices = [f for f in usable if data.rank(f)[0] in (None, "feature", "bag")]
         matrices = matrices or [field for field in usable if data.rank(field)[0] == "ignored"]
         matrices = [field for field in matrices if field.is_matrix] or matrices or data.named("feature")
-        if matrices[1:] and not any(field.is_matrix for field in data.having("feature")):
+        if len(matrices) > 1 and not any(field.is_matrix for field in data.having("feature")):
             raise data.ask("feature", matrices, "features")
         if len(matrices) == 1:
             data.give(matrices, "feature", matrices[0].reason or "the one matrix of features")
@@ -117,7 +119,7 @@ def _suits_bag(data: Assignment, field: Field, main: Field) -> bool:
     rank = data.rank(field)[1]
     if rank <= 0 or main.sizes is not None:
         return True
-    return structure.may_be_ids(field) and (rank == 1 or structure.is_clustered(field.id_codes))
+    return structure.may_be_ids(field) and (rank < VAGUE or structure.is_clustered(field.id_codes))
 
 
 def _guess_bag(data: Assignment, rows: int) -> None:
@@ -127,34 +129,40 @@ def _guess_bag(data: Assignment, rows: int) -> None:
     if data.parsed.is_table and not data.parsed.headerless:
         free = [field for field in free if field.numbers is None or not is_numbered(field.name)]
     # Ids and labels come first, after any counters and instance names; or else they come last.
-    leading = [f for f in free[:4] if not (f.is_discrete and structure.distinct(f.id_codes) == rows)][:2]
+    leading = [field for field in free[:_LEADING_COLUMNS] if not _names_each_row(field)][:2]
+    last = free[-structure.LAST_COLUMNS :]
     pool = [f for f in free if f.numbers is None or f in leading or f in named or not data.parsed.is_table]
-    witnesses = [*every[:3], *every[-2:], *data.named("label"), *data.having("label")]
+    witnesses = [*structure.at_the_ends(every), *data.named("label"), *data.having("label")]
     witnesses = [field for field in witnesses if len(field) == rows]
     bag = structure.find_bag(pool, witnesses, named)
     if bag is None and not any(map(structure.may_be_ids, pool)):
-        bag = structure.find_bag(free[-2:], witnesses, named)
+        bag = structure.find_bag(last, witnesses, named)
     files = [field for field in data.free if field.name == FILE]
     if not data.is_open("bag"):
-        data.passed_over.update([bag.name] if bag and data.having("bag")[0].name != FILE else [])
+        if bag and data.having("bag")[0].name != FILE:
+            data.passed_over.add(bag.name)
     elif files and bag is None:
         data.give(files, "bag", "each file is a bag")
     elif bag and not files:
         data.give([bag], "bag", "its values group the rows")
-    elif options := [*files, *filter(structure.may_be_ids, dict.fromkeys(pool + free[-2:]))]:
+    elif options := [*files, *filter(structure.may_be_ids, dict.fromkeys(pool + last))]:
         raise data.ask("bag", options)
     else:
-        text = (
-            f"{data.parsed.name} has no bag ids: nothing says which bag each row belongs to. "
-            "Add a column of them, or open the files of all the bags together."
-        )
-        if not (
-            columns := [field.name for field in every[:3] if len(field.ids) == rows and field.is_discrete]
-        ):
-            raise InputError(text)
-        raise Unsettled(
-            Question(text, "bag", {f"Each row is a bag, named by {name}": name for name in columns})
-        )
+        raise _no_bag_ids(data.parsed.name, every[: structure.FIRST_COLUMNS])
+
+
+def _names_each_row(field: Field) -> bool:
+    return field.is_discrete and len(field.ids) == len(field)
+
+
+def _no_bag_ids(name: str, columns: list[Field]) -> Exception:
+    """A refusal, or a question if one of these columns could make each row a bag of its own."""
+    text = (
+        f"{name} has no bag ids: nothing says which bag each row belongs to. "
+        "Add a column of them, or open the files of all the bags together."
+    )
+    options = {f"Each row is a bag, named by {f.name}": f.name for f in columns if _names_each_row(f)}
+    return Unsettled(Question(text, "bag", options)) if options else InputError(text)
 
 
 def _per_row(data: Assignment, field: Field, bag: Field | None) -> Field:

@@ -7,7 +7,7 @@ from milviz.errors import InputError
 from milviz.readers import shapes, structure
 from milviz.readers.choices import KEYWORDS, as_list
 from milviz.readers.joining.attaching import JOIN_KEY
-from milviz.readers.names import ends_in_id, is_numbered, suggests_a_subject
+from milviz.readers.names import VAGUE, ends_in_id, is_numbered, suggests_a_subject
 from milviz.readers.numbers import stray_text
 from milviz.readers.parsed import FILE, FOLDER, Field, Part, listing
 from milviz.readers.questions import Unsettled
@@ -16,6 +16,7 @@ from milviz.readers.roles.bags import fill_groups, find_bags, find_instances
 
 TEXT = "text, not numbers"
 _FEWEST_GROUPS, _FEWEST_UNNAMED, _MOST_BAGS_EACH = 4, 6, 6
+_MOSTLY_BLANK = 0.5
 _ROW_NAMES = "it names or numbers the rows"
 _OUTRANKED = "it looks like a label or an id, and another was taken"
 _NO_QUANTITY = {
@@ -43,10 +44,10 @@ def _take_choices(data: Assignment) -> None:
     lookup = {name.casefold(): name for name in names} | {name: name for name in names}
     for role, keyword in (*KEYWORDS.items(), ("feature", "features")):
         chosen = as_list(getattr(data.choices, keyword))
-        if chosen[1:] and role not in ("feature", "position", "ignored"):
+        if len(chosen) > 1 and role not in ("feature", "position", "ignored"):
             raise InputError(f"{keyword}= takes one name, not {len(chosen)}.")
         for given in chosen:
-            name = isinstance(given, str) and (lookup.get(given) or lookup.get(given.strip().casefold()))
+            name = lookup.get(given, lookup.get(given.strip().casefold())) if isinstance(given, str) else None
             if not name:
                 raise InputError(f"{keyword}={given!r} is none of the names: {listing(map(repr, names))}.")
             if data.roles.setdefault(name, (role, CHOSEN))[0] != role:
@@ -81,7 +82,7 @@ def _find_label(data: Assignment) -> None:
     named = [
         field
         for field in data.named("label")
-        if data.rank(field)[1] < 2
+        if data.rank(field)[1] < VAGUE
         or not data.parsed.is_table
         or field.about_bags
         or structure.is_yes_or_no(field)
@@ -119,10 +120,7 @@ def _guess_label(data: Assignment) -> None:
     if len(data.ids) == len(data.owners):  # every column follows bags of one row
         free = [f for f in free if f.about_bags or (f in beside and structure.may_be_ids(f))]
     found = [field for field in free if structure.follows(field, data.owners)]
-    # Text that differs for every bag is a second name for it.
-    found = [
-        f for f in found if f.numbers is not None or structure.distinct(f.value_codes) < max(len(data.ids), 3)
-    ]
+    found = [field for field in found if not _renames_the_bags(field, len(data.ids))]
     unnamed = data.parsed.headerless or not data.parsed.is_table
     expected = [f for f in beside if unnamed or not is_numbered(f.name)]
     is_sure = len(found) == 1 and (found[0].about_bags or found[0] in expected)
@@ -137,6 +135,12 @@ def _guess_label(data: Assignment) -> None:
         groups = data.having("group") if data.is_open("group") else []
         if options := options or [field for field in groups if _is_two_classes(field)]:
             raise data.ask("label", options)
+
+
+def _renames_the_bags(field: Field, n_bags: int) -> bool:
+    """Text that differs for every bag is a second name for it, unless it may be just two classes."""
+    values = structure.distinct(field.value_codes)
+    return field.numbers is None and values >= n_bags and values > 2
 
 
 def _find_unnamed_group(data: Assignment) -> None:
@@ -157,12 +161,8 @@ def _find_unnamed_group(data: Assignment) -> None:
             continue
         # Other text, such as a subtype or a site, has few values; and so few repeats could agree by chance.
         count = len(field.ids)
-        is_like_ids = (
-            is_id
-            or max(len(data.ids) / _MOST_BAGS_EACH, _FEWEST_UNNAMED)
-            <= count
-            <= len(data.ids) - _FEWEST_GROUPS
-        )
+        fewest_of_text = max(len(data.ids) / _MOST_BAGS_EACH, _FEWEST_UNNAMED)
+        is_like_ids = is_id or fewest_of_text <= count <= len(data.ids) - _FEWEST_GROUPS
         if fewest <= count < len(data.ids) and is_like_ids and structure.follows(labels[0], field.id_codes):
             found.append(field)
     if found:
@@ -212,8 +212,10 @@ def _why_no_feature(data: Assignment, field: Field, leading: bool) -> str:
     if _is_leftover(field, data.parsed, leading):
         return "it has no name of its own, and is an index or nearly empty"
     if field.numbers is None:
+        if field.strays is not None:
+            return ""
         is_name = leading and data.parsed.headerless and len(field.ids) == len(field)
-        return "" if field.strays is not None else _ROW_NAMES if is_name else TEXT
+        return _ROW_NAMES if is_name else TEXT
     if (
         not sparse.issparse(field.numbers)
         and np.isnan(field.numbers[:1]).all()
@@ -240,7 +242,7 @@ def _is_leftover(field: Field, table: Part, leading: bool) -> bool:
     if table.headerless or field.cells is None or field.numbers is None:
         return False
     if not field.heading and field.name.startswith("column "):
-        return field.is_discrete or np.isnan(field.numbers).mean() > 0.5
+        return field.is_discrete or np.isnan(field.numbers).mean() > _MOSTLY_BLANK
     return leading and field.name in ("X", "X.1") and field.is_discrete and len(field.ids) == len(field)
 
 
