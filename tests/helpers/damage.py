@@ -1,6 +1,7 @@
 """Truncated and byte-flipped copies of small files in every format."""
 
 import gzip
+import struct
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,8 @@ import scipy.io
 
 from milviz import Bags, InputError, to_csv, to_npz
 from milviz.readers.ledger import Unaccounted
-from tests.readers.test_layouts import LAYOUTS
-
-from .files import BAGS, CLEAN, HEADER, LABELS, OWNERS, ROWS, X, cell, reading, saved, zipped
+from tests.helpers.files import BAGS, CLEAN, HEADER, LABELS, OWNERS, ROWS, X, cell, reading, saved, zipped
+from tests.helpers.layouts import LAYOUTS
 
 _FRAME = pd.DataFrame(ROWS, columns=HEADER)
 _BAGS = Bags.from_arrays(BAGS, LABELS)
@@ -19,6 +19,12 @@ _BAGS = Bags.from_arrays(BAGS, LABELS)
 def _plain_mat(**variables):
     """Without compression, whose checksum would catch most damage before SciPy sees it."""
     return saved(lambda file: scipy.io.savemat(file, variables))
+
+
+def crashing_mat():
+    """An array whose type is none that SciPy knows, which it looks up without a check."""
+    data = saved(lambda file: scipy.io.savemat(file, {"X": np.ones((2, 2))}))
+    return data.replace(struct.pack("<II", 9, 32), struct.pack("<II", 0, 32))
 
 
 SPECIMENS = {

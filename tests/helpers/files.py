@@ -14,6 +14,8 @@ SIZES = np.array([3, 2, 4, 1, 3, 2, 2, 3, 4, 2, 3, 2])
 LABELS = np.array([1] * 6 + [0] * 6)
 OWNERS = np.arange(12).repeat(SIZES)
 IDS = np.array([f"m{n}" for n in range(12)])
+# Bag numbers that are out of order.
+MIXED = [7, 3, 12, 1, 10, 6, 2, 9, 5, 11, 4, 8]
 X = np.random.default_rng(0).normal(size=(len(OWNERS), 5)).round(4)
 BAGS = np.split(X, SIZES.cumsum()[:-1])
 CONTENTS = Bags.from_arrays(BAGS).contents
@@ -101,6 +103,14 @@ def zipped(files):
                 archive.writestr(name, content)
 
     return saved(save)
+
+
+def per_bag(names=IDS, path="{}.npy", save=npy):
+    return {path.format(name): save(bag) for name, bag in zip(names, BAGS, strict=True)}
+
+
+def table(**columns):
+    return text([list(columns), *zip(*columns.values(), strict=True)])
 
 
 def cell(*columns):

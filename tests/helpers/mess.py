@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from milviz import Bags
-
-from .files import cell, hdf5, mat, npy, npz, saved, text, zipped
+from tests.helpers.files import cell, hdf5, mat, npy, npz, saved, text, zipped
 
 NAMINGS = ("s{}", "{}", "{:03}", "Tumör {}", "TCGA-{}.A", "{}7")
 CLASSES = ((0, 1), (-1, 1), ("normal", "tumor"), ("control", "case"), ("LUAD", "LUSC", "other"))

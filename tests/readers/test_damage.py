@@ -7,14 +7,13 @@ import time
 import tracemalloc
 import zipfile
 
-import numpy as np
 import pytest
 import scipy.io
 
 from milviz import InputError
 from milviz.readers import read_apart
 from milviz.runtime.isolation import Aborted, isolated
-from tests.helpers.damage import SPECIMENS, outcome
+from tests.helpers.damage import SPECIMENS, crashing_mat, outcome
 from tests.helpers.files import (
     BAGS,
     CLEAN,
@@ -36,12 +35,6 @@ COPIES = int(os.environ.get("MILVIZ_DAMAGED_COPIES", "30"))
 def test_a_damaged_copy_ends_in_bags_a_question_or_a_refusal(name):
     assert_holds_the_dataset(read(SPECIMENS[name]))
     assert "refusal" in {outcome(name, seed) for seed in range(COPIES)}
-
-
-def crashing_mat():
-    """An array whose type is none that SciPy knows, which it looks up without a check."""
-    data = saved(lambda file: scipy.io.savemat(file, {"X": np.ones((2, 2))}))
-    return data.replace(struct.pack("<II", 9, 32), struct.pack("<II", 0, 32))
 
 
 def huge_cell():

@@ -16,6 +16,7 @@ from tests.helpers.files import (
     HEADER,
     IDS,
     LABELS,
+    MIXED,
     OWNERS,
     ROWS,
     X,
@@ -25,27 +26,19 @@ from tests.helpers.files import (
     mat,
     npy,
     npz,
+    per_bag,
     read,
     reading,
     refusal,
     saved,
+    table,
     text,
 )
+from tests.helpers.layouts import LABEL_TABLE, LAYOUTS
 
-from .test_layouts import LABEL_TABLE, LAYOUTS
-
-MIXED = [7, 3, 12, 1, 10, 6, 2, 9, 5, 11, 4, 8]
 FEATURES = text([row[0], *row[2:]] for row in [HEADER, *ROWS])
 ARFF = LAYOUTS["relational ARFF"].splitlines(keepends=True)
 PLACES = [place for bag in BAGS for place in range(len(bag))]
-
-
-def per_bag(names=IDS, path="{}.npy", save=npy):
-    return {path.format(name): save(bag) for name, bag in zip(names, BAGS, strict=True)}
-
-
-def table(**columns):
-    return text([list(columns), *zip(*columns.values(), strict=True)])
 
 
 def workbook(**sheets):

@@ -10,8 +10,7 @@ import pytest
 from milviz import InputError
 from milviz.readers import LIMITS, sources
 from tests.helpers.files import CLEAN, OWNERS, X, hdf5, mat, npy, npz, reading, refusal, zipped
-
-from .test_layouts import LAYOUTS
+from tests.helpers.layouts import LAYOUTS
 
 
 def virtual(root):

@@ -29,8 +29,7 @@ from tests.helpers.files import (
     saved,
     text,
 )
-
-from .test_layouts import ATTRIBUTES, LAYOUTS
+from tests.helpers.layouts import ATTRIBUTES, LAYOUTS
 
 FRAME = pd.DataFrame(ROWS, columns=HEADER)
 MASK = np.arange(4) < SIZES[:, None]
