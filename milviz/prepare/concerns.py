@@ -2,13 +2,13 @@
 
 from milviz.bags import Bags, BagsLike, as_bags
 from milviz.cautions import Caution
-from milviz.prepare.checkup import Finding, check_up
-from milviz.runtime.cache import remember
+from milviz.prepare.checkup import check_up
+from milviz.runtime.cache import shared_with_labels
 
 
-def findings(bags: Bags) -> list[Finding]:
-    """The check-up, done once inside `shared_work()`."""
-    return remember(("check-up", bags.fingerprint), lambda: check_up(bags))
+@shared_with_labels
+def _serious_findings(bags: Bags) -> list[str]:
+    return [finding.text for finding in check_up(bags) if finding.serious]
 
 
 def carried_cautions(bags: Bags) -> list[Caution]:
@@ -31,5 +31,5 @@ def data_cautions(bags: BagsLike) -> list[Caution]:
         ['summary']
     """
     bags = as_bags(bags)
-    serious = [Caution("check-up", finding=finding.text) for finding in findings(bags) if finding.serious]
+    serious = [Caution("check-up", finding=text) for text in _serious_findings(bags)]
     return [*serious, *carried_cautions(bags)]

@@ -53,9 +53,8 @@ def match_features(new: BagsLike, training: BagsLike) -> Bags:
         >>> milviz.match_features(new, training)[0].tolist()
         [[0.5, 15.0]]
     """
-    new = as_bags(new)
     training = as_bags(training)
-    new = align_features(new, training.feature_names)
+    new = align_features(as_bags(new), training.feature_names)
     require_finite(new)
     low, high = training.instances.min(axis=0), training.instances.max(axis=0)
     varies = high > low
