@@ -182,10 +182,7 @@ class Bags:
         """The distinct labels, sorted; empty for quantities and unlabelled data."""
         if self.labels is None or self.quantities:
             return np.array([])
-        try:
-            return frozen(np.unique(self.labels[self.labelled]))
-        except TypeError as error:
-            raise InputError("The labels mix text and numbers: make them all one or the other.") from error
+        return frozen(encode_labels(self.labels[self.labelled])[0])
 
     @property
     def task(self) -> Task:
@@ -272,6 +269,14 @@ def bag_positions(indices: ArrayLike, n_bags: int) -> Array:
     if chosen.ndim != 1:
         raise InputError(f"Choose bags by a list of positions or by a mask; got the shape {given.shape}.")
     return chosen
+
+
+def encode_labels(labels: Array) -> tuple[Array, Array]:
+    """The sorted classes, and each label's position among them."""
+    try:
+        return np.unique(labels, return_inverse=True)
+    except TypeError as error:
+        raise InputError("The labels mix text and numbers: make them all one or the other.") from error
 
 
 def frozen(array: Array) -> Array:

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from numbers import Integral
 from typing import Any
 
+LARGEST_SEED = 2**32 - 1  # that scikit-learn takes
+
 
 class InputError(ValueError):
     """The data or a setting cannot be used. The message says why, and what to change.
@@ -32,8 +34,14 @@ def require_number(name: str, value: Any, kind: type, low: float, high: float = 
     is_of_kind = isinstance(value, kind)
     if not (is_of_kind and low <= value <= high and value < math.inf):
         noun = "whole number" if kind is Integral else "number"
-        span = f"from {low:g} to {high:g}" if high < math.inf else f"from {low:g}"
+        span = f"from {low:g} to {high:.10g}" if high < math.inf else f"from {low:g}"
         raise InputError(f"{name} must be a {noun} {span}; got {value!r}.")
+
+
+def require_estimator(name: str, value: object) -> None:
+    """Refuse what cannot be cloned, fitted and asked to predict, such as a class or a learner's name."""
+    if isinstance(value, type) or not all(hasattr(value, each) for each in ("get_params", "fit", "predict")):
+        raise InputError(f"{name} must be an estimator object with fit and predict; got {value!r}.")
 
 
 def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:

@@ -13,6 +13,7 @@ from milviz.errors import InputError
 from milviz.evaluation.results import Evaluation
 
 LEVEL = 0.05
+_SAME_SCORE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,13 @@ class Verdict:
         tied: those of `level` that have the very same score.
         beats_baseline: whether the leader's interval lies above the score of learning nothing.
         cautions: those of all the results. One that only some have names its method.
+
+    Example:
+        >>> import milviz
+        >>> models = {"one medoid": milviz.BARTMIP(n_clusters=1), "many": milviz.BARTMIP()}
+        >>> results = milviz.compare(models, milviz.load_sample("musk1"))
+        >>> milviz.verdict(results).of("many")
+        'highest score'
     """
 
     leader: str
@@ -71,16 +79,38 @@ def _listed(names: tuple[str, ...]) -> str:
 
 def _against_best(results: Mapping[str, Evaluation]) -> dict[str, float]:
     """Each method's p-value against the best, best first. Incomplete results come last, and have none."""
-    ranked = sorted(results, key=lambda name: (not results[name].complete, -results[name].score))
-    best = results[ranked[0]]
-    return {
-        name: results[name].p_value(best) if rank and results[name].complete else np.nan
-        for rank, name in enumerate(ranked)
-    }
+    if not isinstance(results, Mapping) or not results:
+        raise InputError("Give the results with their names, as compare returns them.")
+    leader, *others = sorted(results, key=lambda name: (not results[name].complete, -results[name].score))
+    p_values = {leader: np.nan}
+    for name in others:
+        p_values[name] = results[name].p_value(results[leader]) if results[name].complete else np.nan
+    return p_values
+
+
+def _pooled_cautions(results: Mapping[str, Evaluation], leader: str) -> tuple[Caution, ...]:
+    """Those that all the results have, then the rest under their methods' names."""
+    each = {name: result.cautions for name, result in results.items()}
+    common = [caution for caution in each[leader] if all(caution in own for own in each.values())]
+    pooled = list(common)
+    for name, own in each.items():
+        pooled += about(name, [caution for caution in own if caution not in common])
+    return tuple(pooled)
 
 
 def verdict(results: Mapping[str, Evaluation]) -> Verdict:
-    """Judge the results of `compare`."""
+    """Say which method leads, and which of the gaps to it are more than noise.
+
+    Args:
+        results: each method's `Evaluation` under its name, as `compare` gives them.
+
+    Example:
+        >>> import milviz
+        >>> models = {"one medoid": milviz.BARTMIP(n_clusters=1), "many": milviz.BARTMIP()}
+        >>> results = milviz.compare(models, milviz.load_sample("musk1"))
+        >>> milviz.verdict(results).leader
+        'many'
+    """
     p_values = _against_best(results)
     leader, *others = p_values
     tested = [name for name in others if not np.isnan(p_values[name])]
@@ -88,27 +118,31 @@ def verdict(results: Mapping[str, Evaluation]) -> Verdict:
     pairs = comb(len(tested) + 1, 2)
     behind = tuple(name for name in tested if p_values[name] * pairs < LEVEL)
     best = results[leader]
-    each = {name: result.cautions for name, result in results.items()}
-    common = [caution for caution in each[leader] if all(caution in own for own in each.values())]
-    particular = [
-        caution
-        for name, own in each.items()
-        for caution in about(name, (caution for caution in own if caution not in common))
-    ]
     return Verdict(
         leader,
         best.headline,
         behind,
         level=tuple(name for name in tested if name not in behind),
         untested=tuple(name for name in others if name not in tested),
-        tied=tuple(name for name in tested if abs(results[name].score - best.score) < 1e-12),
+        tied=tuple(name for name in tested if abs(results[name].score - best.score) < _SAME_SCORE),
         beats_baseline=bool(best.interval()[0] > best.baseline()),
-        cautions=(*common, *particular),
+        cautions=_pooled_cautions(results, leader),
     )
 
 
 def leaderboard(results: Mapping[str, Evaluation]) -> pd.DataFrame:
-    """A row per method, best first, with its interval, its test against the best and any cautions."""
+    """A row per method, best first, with its interval, its test against the best and any cautions.
+
+    Args:
+        results: each method's `Evaluation` under its name, as `compare` gives them.
+
+    Example:
+        >>> import milviz
+        >>> models = {"one medoid": milviz.BARTMIP(n_clusters=1), "many": milviz.BARTMIP()}
+        >>> results = milviz.compare(models, milviz.load_sample("musk1"))
+        >>> milviz.leaderboard(results)["method"].tolist()
+        ['many', 'one medoid']
+    """
     judged, rows = verdict(results), []
     for name, p_value in _against_best(results).items():
         result = results[name]

@@ -19,7 +19,9 @@ _ENOUGH_FOLDS = 10
 def format_score(value: float, metric: str) -> str:
     if np.isnan(value):
         return "–"
-    return f"{value:.1%}" if "accuracy" in metric else f"{value:.4g}" if "error" in metric else f"{value:.3f}"
+    if "accuracy" in metric:
+        return f"{value:.1%}"
+    return f"{value:.4g}" if "error" in metric else f"{value:.3f}"
 
 
 @dataclass(frozen=True)
@@ -35,19 +37,42 @@ class FoldResult:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One method's predictions on held-out bags. Scores pool the predictions of all folds."""
+    """One method's predictions on held-out bags. Scores pool the predictions of all folds.
+
+    `score`, `interval()`, `scores()`, `cautions` and `predictions()` are what most callers want.
+
+    Attributes:
+        ids, labels: those of the bags to be scored.
+        classes: the sorted classes; empty for quantities.
+        positive: the class that F1 and AUC are about, or None.
+        task: "binary", "multiclass" or "regression".
+        metric: the headline score's name: "accuracy", "balanced accuracy" or "R²".
+        usual_label: the dataset's most common class, or its mean label.
+        n_folds: how many folds were planned.
+        folds: each fold's predictions. There are fewer than planned while a run is under way.
+        units: a number per bag, equal for bags of one group and for identical bags.
+        setup_cautions: the cautions about the data, and about how bags were held out.
+
+    Example:
+        >>> import milviz
+        >>> result = milviz.evaluate(milviz.BARTMIP(), milviz.load_sample("musk1"))
+        >>> list(result.scores())
+        ['accuracy', 'balanced accuracy', 'F1', 'AUC']
+        >>> result.confusion().sum(axis=1).tolist()  # the bags of each class
+        [45, 47]
+    """
 
     ids: Array
     labels: Array
     classes: Array
     positive: Any
     task: Task
-    metric: str  # the headline: "accuracy", "balanced accuracy" or "R²"
-    usual_label: Any  # the dataset's most common class, or its mean label
-    n_folds: int  # planned; `folds` has fewer while a run is under way
+    metric: str
+    usual_label: Any
+    n_folds: int
     folds: tuple[FoldResult, ...] = ()
-    units: Array | None = None  # a number per bag, equal for bags of one group and for identical bags
-    setup_cautions: tuple[Caution, ...] = ()  # about the data, and about how bags were held out
+    units: Array | None = None
+    setup_cautions: tuple[Caution, ...] = ()
 
     def __str__(self) -> str:
         return "\n".join([self.headline, *(f"Caution: {caution}" for caution in self.cautions)])
@@ -114,6 +139,7 @@ class Evaluation:
         if metric == "R²":
             return 1 - (predicted - self.truth) ** 2 / (self.truth.var() or np.nan), weights
         if metric == "balanced accuracy":
+            # Not `compute_sample_weight`, whose checks slow a search that scores hundreds of cells.
             _, codes, counts = np.unique(self.truth, return_inverse=True, return_counts=True)
             weights = len(codes) / len(counts) / counts[codes]
         return (predicted == self.truth).astype(float), weights
@@ -134,7 +160,8 @@ class Evaluation:
     def spread(self, metric: str | None = None) -> float:
         """The standard deviation of a metric over the folds."""
         gains, weights = self._gains(self.predicted, metric or self.metric)
-        return float((np.bincount(self.fold_of, gains * weights) / np.bincount(self.fold_of, weights)).std())
+        by_fold = np.bincount(self.fold_of, gains * weights) / np.bincount(self.fold_of, weights)
+        return float(by_fold.std())
 
     def scores(self) -> dict[str, float]:
         """Every score that suits the task. With many classes, F1 and AUC are means over the classes."""
@@ -143,36 +170,49 @@ class Evaluation:
             squared, absolute = float(np.mean(errors**2)), float(np.abs(errors).mean())
             return {"R²": self.score, "squared error": squared, "absolute error": absolute}
         targets = [self.positive] if self.task == "binary" else self.classes
-        f1, auc = [], []
-        for name in targets:
-            real, claimed = self.truth == name, self.predicted == name
-            if real.any():
-                f1.append(2 * (real & claimed).sum() / (real.sum() + claimed.sum()))
-            if real.any() and not real.all():
-                auc.append(metrics.roc_auc_score(real, self.score_for(name)))
-        return {name: self._mean(self.predicted, name) for name in ("accuracy", "balanced accuracy")} | {
-            "F1": float(np.mean(f1)) if f1 else np.nan,
-            "AUC": float(np.mean(auc)) if auc else np.nan,
+        tested = [name for name in targets if (self.truth == name).any()]
+        return {
+            "accuracy": self._mean(self.predicted, "accuracy"),
+            "balanced accuracy": self._mean(self.predicted, "balanced accuracy"),
+            "F1": self._f1(tested),
+            "AUC": self._auc(tested),
         }
 
+    @cached_property
+    def _codes(self) -> tuple[Array, Array]:
+        """The true and the predicted classes as positions, since scikit-learn refuses a class such as 0.5."""
+        return self.classes.searchsorted(self.truth), self.classes.searchsorted(self.predicted)
+
+    def _f1(self, names: list[Any]) -> float:
+        if not names:
+            return np.nan
+        return float(metrics.f1_score(*self._codes, labels=self.classes.searchsorted(names), average="macro"))
+
+    def _auc(self, names: list[Any]) -> float:
+        if not names or len(np.unique(self.truth)) == 1:
+            return np.nan
+        areas = [metrics.roc_auc_score(self.truth == name, self.score_for(name)) for name in names]
+        return float(np.mean(areas))
+
     def score_for(self, name: Any) -> Array:
+        """Each prediction's score for one class."""
         return self.class_scores[:, self.classes.tolist().index(name)]
 
     def confusion(self) -> Array:
         """Counts, with the true classes as rows."""
-        count = len(self.classes)
-        true, claimed = (self.classes.searchsorted(values) for values in (self.truth, self.predicted))
-        return np.bincount(true * count + claimed, minlength=count**2).reshape(count, count)
+        return metrics.confusion_matrix(*self._codes, labels=np.arange(len(self.classes)))
 
     def errors(self) -> Array:
         """For each bag, its share of wrong predictions, or its mean absolute error; NaN if never tested."""
-        wrong = (
-            np.abs(self.predicted - self.truth) if self.task == "regression" else self.predicted != self.truth
-        )
+        if self.task == "regression":
+            wrong = np.abs(self.predicted - self.truth)
+        else:
+            wrong = self.predicted != self.truth
         times = np.bincount(self.tested, minlength=len(self.ids))
         return np.bincount(self.tested, wrong, len(self.ids)) / np.where(times, times, np.nan)
 
     def predictions(self) -> pd.DataFrame:
+        """A row for each prediction, with its fold, its bag, the true label and the scores."""
         table = {"fold": self.fold_of + 1, "bag": self.ids[self.tested], "label": self.truth}
         table["predicted"] = self.predicted
         table |= {f"score for {name}": self.score_for(name) for name in self.classes}
@@ -203,9 +243,8 @@ class Evaluation:
     def _by_fold(self) -> Array:
         """Each fold's headline score, in a form that also suits a fold that lacks a class."""
         gains, weights = self._gains(self.predicted, self.metric)
-        return self.score + np.bincount(self.fold_of, (gains - self.score) * weights) / np.bincount(
-            self.fold_of
-        )
+        deviations = np.bincount(self.fold_of, (gains - self.score) * weights)
+        return self.score + deviations / np.bincount(self.fold_of)
 
     def _unit_interval(self) -> tuple[float, float]:
         once = 1 / np.bincount(self.tested)[self.tested]  # a bag counts once, however often it is tested

@@ -2,58 +2,87 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.base import clone, is_regressor
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from milviz.bags import Array, Bags, BagsLike, as_bags
-from milviz.base import class_scores, training_labels
+from milviz.base import MetaEstimator, class_scores, training_labels, training_quantities, with_known_params
 from milviz.distances.matrices import expecting, needed_by
 from milviz.distances.tiles import distance_seconds
-from milviz.errors import require_number
+from milviz.errors import InputError, require_estimator, require_number
+from milviz.evaluation.planning import Folds, ProtocolLike, plan, settle
 from milviz.evaluation.protocols import Protocol
-from milviz.evaluation.validation import evaluations, fit_copy, plan
-from milviz.predict.bartmip import BARTMIP, PRESET_DISTANCES, PRESET_SHARES
-from milviz.predict.learners import LEARNERS, make_learner
+from milviz.evaluation.validation import evaluations, fit_copy
+from milviz.predict.bartmip import BARTMIP
+from milviz.predict.learners import make_learner
+from milviz.predict.methods import METHODS
 from milviz.runtime.cache import shared_work
 
 Grid = Mapping[str, Sequence[Any]]
 INNER_FOLDS = 5
 PRESET_BLEND = 0.2
+# An inner fold trains on this share of the outer fold's bags, and is that much quicker.
+_INNER_SHARE = 1 - 1 / INNER_FOLDS
+# Inner scores that agree to this many decimals are tied, and the earlier cell wins.
+_SCORE_DECIMALS = 9
 
 
 def preset_grid(regression: bool = False) -> Grid:
-    strengths = LEARNERS["rbf-svm"].parameters["C"].preset
-    return {
-        "distance": PRESET_DISTANCES,
-        "estimator": [make_learner(regression=regression, C=strength) for strength in strengths],
-        "n_clusters": PRESET_SHARES,
-    }
+    """The grid that `TunedBARTMIP` and the Tune page start with: the presets of BARTMIP's record.
+
+    Args:
+        regression: whether its learners are to predict quantities rather than classes.
+
+    Example:
+        >>> import milviz
+        >>> {name: len(values) for name, values in milviz.preset_grid().items()}
+        {'distance': 4, 'estimator': 4, 'n_clusters': 3}
+    """
+    grid: dict[str, Sequence[Any]] = dict(METHODS["bartmip"].grid())
+    # Whole learners, so that other kinds of learner can be listed beside them.
+    strengths = grid.pop("estimator__C")
+    grid["estimator"] = [make_learner(regression=regression, C=strength) for strength in strengths]
+    return dict(sorted(grid.items()))
 
 
 def grid_cells(estimator: Any, grid: Grid) -> dict[int, Any]:
-    """An estimator for each cell, numbered in the order of scikit-learn's `ParameterGrid`."""
-    return {
-        index: clone(estimator).set_params(**clone(cell, safe=False))
-        for index, cell in enumerate(ParameterGrid(dict(grid)))
-    }
+    """An estimator for each cell, numbered in the order of scikit-learn's `ParameterGrid`.
+
+    Args:
+        estimator: the estimator of which each cell is a changed copy.
+        grid: a list of values for each of the parameters to vary.
+
+    Example:
+        >>> import milviz
+        >>> milviz.grid_cells(milviz.BARTMIP(), {"n_clusters": [5, 10]})
+        {0: BARTMIP(n_clusters=5), 1: BARTMIP(n_clusters=10)}
+    """
+    require_estimator("estimator", estimator)
+    try:
+        cells = ParameterGrid(dict(grid))
+        return {at: clone(estimator).set_params(**clone(cell, safe=False)) for at, cell in enumerate(cells)}
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"grid must hold a list of values for each parameter to vary. {error}") from error
 
 
-def estimate_seconds(cells: Mapping[int, Any], bags: Bags, protocol: Protocol | Bags, nested: bool) -> float:
+def estimate_seconds(cells: Mapping[int, Any], bags: Bags, protocol: ProtocolLike, nested: bool) -> float:
     """How long a grid will take, from fitting a middling cell of each learner on the first fold."""
     splits = plan(bags, protocol)[1]
     training = bags.subset(splits[0][0])
     kinds: dict[type, list[Any]] = {}
     for cell in sorted(cells.values(), key=lambda cell: cell.n_clusters):
-        kinds.setdefault(type(getattr(cell.estimator, "_final_estimator", cell.estimator)), []).append(cell)
+        learner = cell.estimator[-1] if isinstance(cell.estimator, Pipeline) else cell.estimator
+        kinds.setdefault(type(learner), []).append(cell)
     per_fold = len({cell.scaling for cell in cells.values()}) * distance_seconds(training)
     for alike in kinds.values():
         middle = alike[len(alike) // 2]
@@ -61,10 +90,11 @@ def estimate_seconds(cells: Mapping[int, Any], bags: Bags, protocol: Protocol | 
         start = time.perf_counter()
         fit_copy(middle, training).predict(training.subset([0]))
         per_fold += (time.perf_counter() - start) * len(alike)
-    return per_fold * len(splits) * (1 + nested * INNER_FOLDS * 0.8)
+    passes = 1 + INNER_FOLDS * _INNER_SHARE if nested else 1
+    return per_fold * len(splits) * passes
 
 
-class TunedBARTMIP(BaseEstimator):
+class TunedBARTMIP(MetaEstimator):
     """BARTMIP with its settings chosen by an inner search. Cross-validating it gives the nested score.
 
     The search goes by accuracy, by balanced accuracy on imbalanced data, or by R².
@@ -74,7 +104,8 @@ class TunedBARTMIP(BaseEstimator):
         grid: lists of values for that estimator's parameters; by default the preset of the Tune page.
         blend: the share of the cells, best first, whose scores are averaged; 0 for the best alone.
             Inner scores are noisy, so a blend usually predicts better than their winner.
-        cv: the number of inner folds, or a `Protocol`. Each refits the scaling and the medoids.
+        cv: the number of inner folds, a `Protocol`, a scikit-learn splitter or a list of splits.
+            Each fold refits the scaling and the medoids.
         random_state: the seed of the inner folds and of every cell.
 
     Attributes:
@@ -82,7 +113,16 @@ class TunedBARTMIP(BaseEstimator):
         estimators_: the cells in the blend, refitted, best first.
         best_score_: its inner score, which is optimistic.
         cv_results_: each cell's `params` and `mean_test_score`.
+
+    Example:
+        >>> import milviz
+        >>> model = milviz.TunedBARTMIP(grid={"n_clusters": [1, 40]}, cv=3)
+        >>> model.fit(milviz.load_sample("musk1")).best_params_
+        {'n_clusters': 40}
     """
+
+    estimators_: list[Any]
+    classes_: Array
 
     def __init__(
         self,
@@ -90,7 +130,7 @@ class TunedBARTMIP(BaseEstimator):
         grid: Grid | None = None,
         *,
         blend: float = PRESET_BLEND,
-        cv: int | Protocol = INNER_FOLDS,
+        cv: Folds = INNER_FOLDS,
         random_state: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -99,33 +139,52 @@ class TunedBARTMIP(BaseEstimator):
         self.cv = cv
         self.random_state = random_state
 
-    def _base(self) -> Any:
-        return BARTMIP() if self.estimator is None else self.estimator
+    def _default_estimator(self) -> BARTMIP:
+        return BARTMIP()
 
     def fit(self, X: BagsLike, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+        """Search, then refit the best cells. `y` and `groups` stand in for the bags' own."""
+        require_estimator("estimator", self._inner())
         require_number("blend", self.blend, Real, 0, 1)
-        bags, regression = as_bags(X), is_regressor(self._base())
-        labels = training_labels(bags, y)
-        bags = bags.replace(
-            labels=labels, quantities=regression, groups=bags.groups if groups is None else groups
-        )
-        grid = self.grid or preset_grid(regression)
-        cells = grid_cells(clone(self._base()).set_params(random_state=self.random_state), grid)
-        protocol = self.cv if isinstance(self.cv, Protocol) else Protocol(self.cv, seed=self.random_state)
+        if not isinstance(self.random_state, Integral | None):
+            raise InputError(f"random_state must be a whole number or None; got {self.random_state!r}.")
+        bags = self._labelled(as_bags(X), y, groups)
+        grid = self.grid or preset_grid(bags.quantities)
+        cells = grid_cells(with_known_params(clone(self._inner()), random_state=self.random_state), grid)
+        # As a list, so that the cells match the features of later bags by position, as they would alone.
+        training = X if isinstance(X, Bags) else list(bags)
         with shared_work():
-            results = dict(evaluations(cells, bags, protocol, scored=False))
+            results = dict(evaluations(cells, bags, self._folds(bags), scored=False))
             scores = np.array([results[index].score for index in cells])
-            ranked = np.argsort(-scores.round(9), kind="stable")[: max(1, round(self.blend * len(cells)))]
-            with expecting(needed_by(cells[index] for index in ranked)):
-                self.estimators_ = [cells[index].fit(X, labels) for index in ranked]
-        best, self.best_estimator_ = ranked[0], self.estimators_[0]
-        self.cautions_ = self.best_estimator_.cautions_
+            ranked = np.argsort(-scores.round(_SCORE_DECIMALS), kind="stable")
+            blended = [cells[index] for index in ranked[: max(1, round(self.blend * len(cells)))]]
+            with expecting(needed_by(blended)):
+                self.estimators_ = [cell.fit(training, bags.labels) for cell in blended]
         params = list(ParameterGrid(dict(grid)))
         self.cv_results_ = {"params": params, "mean_test_score": scores}
-        self.best_params_, self.best_score_ = params[best], float(scores[best])
-        if not regression:
+        self.best_params_, self.best_score_ = params[ranked[0]], float(scores[ranked[0]])
+        self.best_estimator_ = self.estimators_[0]
+        self.cautions_ = getattr(self.best_estimator_, "cautions_", [])
+        self.n_features_in_ = bags.n_features
+        if not bags.quantities:
             self.classes_ = self.best_estimator_.classes_
         return self
+
+    def _labelled(self, bags: Bags, y: ArrayLike | None, groups: ArrayLike | None) -> Bags:
+        regression = is_regressor(self)
+        labels = training_quantities(bags, y) if regression else training_labels(bags, y)
+        groups = bags.groups if groups is None else groups
+        return bags.replace(labels=labels, quantities=regression, groups=groups)
+
+    def _folds(self, bags: Bags) -> ProtocolLike:
+        if self.cv is None or isinstance(self.cv, Bags):
+            raise InputError(f"cv must be a number of folds, a Protocol or a splitter; got {self.cv!r}.")
+        if isinstance(self.cv, str) and self.cv == "loo":
+            return Protocol("loo")
+        if isinstance(self.cv, Integral):
+            require_number("cv", self.cv, Integral, 2)
+            return Protocol(int(self.cv), seed=self.random_state)
+        return settle(bags, self.cv, "cv")
 
     def _blended(self, answer: Callable[[Any], Array]) -> Array:
         check_is_fitted(self)
@@ -138,14 +197,15 @@ class TunedBARTMIP(BaseEstimator):
         best = self._blended(lambda model: class_scores(model, X)).argmax(axis=1)
         return self.classes_[best]
 
-    @available_if(lambda self: not is_regressor(self._base()))
+    @available_if(lambda self: not is_regressor(self))
     def decision_function(self, X: BagsLike) -> Array:
         """The mean of the learners' decision values, or of their probabilities where they have none."""
         scores = self._blended(lambda model: class_scores(model, X))
         return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
 
     def score(self, X: BagsLike, y: ArrayLike) -> float:
-        return float((r2_score if is_regressor(self) else accuracy_score)(y, self.predict(X)))
+        measure = r2_score if is_regressor(self) else accuracy_score
+        return float(measure(y, self.predict(X)))
 
     def __sklearn_tags__(self) -> Tags:
-        return get_tags(self._base())
+        return get_tags(self._inner())

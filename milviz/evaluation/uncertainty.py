@@ -19,6 +19,10 @@ _ROUNDING = 1e-12
 # The sign test counts in whole steps, and leaves larger samples to the t-test.
 _STEPS = 100
 _MOST_TOSSES = 200
+_STEP_ROUNDING = 1e-6
+# Beyond these, labels have a long tail.
+_MOST_SKEW = 1
+_MOST_KURTOSIS = 3
 
 
 def share_interval(shares: Array, weights: Array, sizes: Array, inflation: float) -> Interval:
@@ -60,7 +64,9 @@ def r2_interval(errors: Array, spreads: Array, sizes: Array, inflation: float) -
 
 def has_long_tail(labels: Array) -> bool:
     """Then R² depends on extremes that a sample may lack, which no interval from it can allow for."""
-    return bool(np.ptp(labels) and (abs(stats.skew(labels)) > 1 or stats.kurtosis(labels) > 3))
+    if np.ptp(labels) == 0:
+        return False
+    return bool(abs(stats.skew(labels)) > _MOST_SKEW or stats.kurtosis(labels) > _MOST_KURTOSIS)
 
 
 def _variance_of_sum(residuals: Array, weights: Array) -> float:
@@ -86,7 +92,8 @@ def _sign_test(parts: Array) -> float:
     parts = parts[np.abs(parts) > _ROUNDING * np.abs(parts).max()]
     if len(parts) > _MOST_TOSSES:
         return 0.0
-    steps = np.ceil(np.abs(parts) / np.abs(parts).max() * _STEPS - 1e-6).astype(int).clip(min=1)
+    sizes = np.abs(parts) / np.abs(parts).max()
+    steps = np.ceil(sizes * _STEPS - _STEP_ROUNDING).astype(int).clip(min=1)
     chances = np.ones(1)  # of each total of the steps that come up heads
     for step in steps:
         chances = (np.append(chances, np.zeros(step)) + np.append(np.zeros(step), chances)) / 2
@@ -96,7 +103,7 @@ def _sign_test(parts: Array) -> float:
 
 def _t_test(gap: float, error: float, freedom: float) -> float:
     if error < _ROUNDING:
-        return float(abs(gap) < _ROUNDING)
+        return 1.0 if abs(gap) < _ROUNDING else 0.0
     return float(2 * stats.t.sf(abs(gap) / error, freedom))
 
 

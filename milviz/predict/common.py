@@ -1,18 +1,15 @@
-"""What the networks and the baselines share: class weights, the positive class, the features' spread."""
+"""What the networks and the baselines share: the positive class and the features' spread."""
 
 from typing import Any
 
 import numpy as np
 
-from milviz.bags import Array, Bags
+from milviz.bags import Array, Bags, require_bags
 from milviz.errors import InputError
 from milviz.readers.labels import positive_class as spelt_positive
 
-
-def balanced_weights(codes: Array) -> Array:
-    """A weight per bag, 1 on average, under which every class counts the same."""
-    sizes = np.bincount(codes)
-    return len(codes) / len(sizes) / sizes[codes]
+# Lengths are compared with a limit times this, so that rounding never decides between equal ones.
+JUST_BELOW = 1 - 1e-6
 
 
 def positive_class(bags: Bags, named: Any = None) -> Any:
@@ -20,14 +17,28 @@ def positive_class(bags: Bags, named: Any = None) -> Any:
 
     It is the one `named`, else `bags.positive`, else the one whose spelling says so (1, "yes"), else the
     rarer, else the last. None unless there are two classes.
+
+    Args:
+        bags: the labelled bags.
+        named: a class that overrules the rest.
+
+    Example:
+        >>> import milviz
+        >>> bags = milviz.Bags.from_arrays([[[0]], [[1]], [[2]]], ["musk", "other", "other"])
+        >>> milviz.positive_class(bags)
+        'musk'
     """
+    require_bags(bags)
     names = bags.classes.tolist()
     if named is not None and named not in names:
         raise InputError(f"positive must be one of the classes {names}; got {named!r}.")
     if len(names) != 2:
         return None
-    rarer = min(names[::-1], key=lambda name: (bags.labels == name).sum())
-    return next(name for name in (named, bags.positive, spelt_positive(bags.classes), rarer) if name in names)
+    for candidate in (named, bags.positive, spelt_positive(bags.classes)):
+        if candidate in names:
+            return candidate
+    first, last = names
+    return first if (bags.labels == first).sum() < (bags.labels == last).sum() else last
 
 
 def positive_code(named: Any, bags: Bags, classes: Array, codes: Array) -> int | None:
@@ -40,7 +51,8 @@ def instance_moments(bags: Bags) -> tuple[Array, Array]:
     """Each feature's mean and variance, with every bag counting the same. A constant one has variance 0."""
     means = np.array([bag.mean(axis=0, dtype=np.float64) for bag in bags])
     within = sum(bag.var(axis=0, dtype=np.float64) for bag in bags) / len(bags)
-    return means.mean(axis=0), (within + means.var(axis=0)) * (np.ptp(bags.instances, axis=0) > 0)
+    varies = np.ptp(bags.instances, axis=0) > 0
+    return means.mean(axis=0), np.where(varies, within + means.var(axis=0), 0.0)
 
 
 def mean_squared_distance(bags: Bags) -> float:

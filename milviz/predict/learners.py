@@ -8,7 +8,7 @@ from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_netwo
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from milviz.errors import require_option
+from milviz.errors import InputError, require_option
 from milviz.predict.parameters import Parameter
 
 
@@ -22,7 +22,7 @@ class Learner:
     effort: float = 1.0  # the work of a fold, as a multiple of the default learner's
 
     def name(self, regression: bool) -> str:
-        return (regression and self.regressor_title) or self.title
+        return self.regressor_title if regression and self.regressor_title else self.title
 
 
 def _strength(default: float, preset: tuple[float, ...]) -> Parameter:
@@ -124,8 +124,23 @@ def learners_for(regression: bool) -> dict[str, Learner]:
 
 
 def make_learner(name: str = "rbf-svm", *, regression: bool = False, **chosen: Any) -> Any:
-    """The scikit-learn estimator that the pages use under this name."""
+    """The scikit-learn estimator that the pages use under this name.
+
+    Args:
+        name: "rbf-svm", "linear-svm", "knn", "logistic", "forest", "boosting", "bayes" or "mlp".
+        regression: whether it is to predict quantities rather than classes.
+        chosen: values for its parameters, such as `C`. The others keep the pages' defaults.
+
+    Example:
+        >>> import milviz
+        >>> milviz.make_learner("knn", n_neighbors=7)
+        KNeighborsClassifier(n_neighbors=7)
+    """
     require_option("learner", name, learners_for(regression))
     learner = LEARNERS[name]
+    build = learner.regressor if regression and learner.regressor else learner.classifier
     defaults = {key: parameter.default for key, parameter in learner.parameters.items()}
-    return ((regression and learner.regressor) or learner.classifier)(**defaults | chosen)
+    try:
+        return build(**(defaults | chosen))
+    except TypeError as error:
+        raise InputError(f"{name} takes {', '.join(defaults)}; got {', '.join(chosen)}.") from error

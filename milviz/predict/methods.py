@@ -1,15 +1,18 @@
-"""Every method that can be compared, with one set of defaults each, and the published figures."""
+"""The table of methods. One record here puts a method in the pages, the grids and the contract test."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from milviz.base import with_known_params
+from milviz.distances.table import DISTANCES
 from milviz.errors import InputError
-from milviz.predict.bartmip import BARTMIP, BARTMIPRegressor
+from milviz.predict.bartmip import BARTMIP, MEDOID_SHARES, PRESET_DISTANCES, PRESET_SHARES, BARTMIPRegressor
 from milviz.predict.baselines.citation import CitationKNN
 from milviz.predict.baselines.migraph import MIGraph
 from milviz.predict.baselines.miles import MILES
 from milviz.predict.baselines.statistics import BagStatistics, BagStatisticsRegressor
+from milviz.predict.learners import LEARNERS, make_learner
 from milviz.predict.networks.attention import AttentionMIL
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.bpmip import BPMIP
@@ -19,8 +22,10 @@ from milviz.predict.parameters import Parameter, Span
 
 @dataclass(frozen=True)
 class Method:
-    """
+    """A way to predict a bag's label.
+
     Attributes:
+        title, summary: its name, and one sentence on how it works.
         classifier, regressor: each makes an estimator with the method's defaults.
         parameters: the estimator's arguments that the controls and the grids offer, by name.
     """
@@ -41,25 +46,75 @@ class Method:
         return ("binary", "multiclass", "regression") if self.regressor else ("binary", "multiclass")
 
     def make(self, scaling: str = "auto", seed: int | None = 0, regression: bool = False) -> Any:
-        """A new estimator with the method's defaults."""
+        """A new estimator with the method's defaults, and with this scaling and seed if it takes them."""
         build = self.regressor if regression else self.classifier
         if build is None:
             raise InputError(f"{self.title} predicts classes, not quantities.")
-        model = build().set_params(scaling=scaling)
-        return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
+        return with_known_params(build(), scaling=scaling, random_state=seed)
+
+    def grid(self) -> dict[str, tuple[Any, ...]]:
+        """The presets of its parameters, as `GridSearchCV` takes them."""
+        return {name: parameter.preset for name, parameter in self.parameters.items() if parameter.preset}
 
 
-def _training(name: str, network: Any) -> dict[str, Parameter]:
-    rates = tuple(sorted({0.001, 0.003, 0.01, 0.03, 0.1, network.learning_rate}))
+def _training(name: str, network: BagNetwork) -> dict[str, Parameter]:
+    rate = network.learning_rate
+    rates = tuple(sorted({0.001, 0.003, 0.01, 0.03, 0.1, rate}))
+    at = rates.index(rate)
     return {
         "epochs": Parameter(
             "Epochs", Span(10, 300), network.epochs, "Passes over the training bags.", key="epochs"
         ),
         "learning_rate": Parameter(
-            "Rate", rates, network.learning_rate, "The size of each step.", key=f"{name}.rate"
+            "Rate", rates, rate, "The size of each step.", preset=rates[at - 1 : at + 2], key=f"{name}.rate"
         ),
     }
 
+
+def _kernel(model: MIGraph | MILES, what_c_does: str) -> dict[str, Parameter]:
+    return {
+        "C": Parameter("C", (1.0, 10.0, 100.0, 1000.0), model.C, what_c_does, preset=(10.0, 100.0)),
+        "gamma": Parameter(
+            "Gamma",
+            (0.25, 0.5, 1.0, 2.0, 4.0, 8.0),
+            model.gamma,
+            "Higher counts only closer instances as similar.",
+            preset=(model.gamma / 2, model.gamma, model.gamma * 2),
+        ),
+    }
+
+
+_DEFAULT_LEARNER = {"estimator__C": replace(LEARNERS["rbf-svm"].parameters["C"], default=make_learner().C)}
+
+_MEDOIDS = {
+    "distance": Parameter(
+        "Distance",
+        (*DISTANCES, "all"),
+        BARTMIP().distance,
+        "How two bags are compared. 'all' puts the three Hausdorff variants side by side.",
+        preset=PRESET_DISTANCES,
+    ),
+    "n_clusters": Parameter(
+        "Medoids",
+        MEDOID_SHARES,
+        BARTMIP().n_clusters,
+        "The share of the training bags that become medoids.",
+        preset=PRESET_SHARES,
+    ),
+}
+
+_VOTERS = {
+    "references": Parameter(
+        "References", Span(1, 15), CitationKNN().references, "How many of the nearest bags vote.", (1, 3, 5)
+    ),
+    "citers": Parameter(
+        "Citers",
+        Span(0, 15),
+        CitationKNN().citers,
+        "A training bag also votes if the new bag would be among this many of its nearest.",
+        preset=(3, 5, 7),
+    ),
+}
 
 _GRAPH = {
     "n_nodes": Parameter(
@@ -73,13 +128,22 @@ _GRAPH = {
         key="beta",
     ),
     "keep": Parameter(
-        "Kept, δ", Span(0.1, 1.0, 0.1), MILGCC().keep, "The share of the nodes that stay.", key="keep"
+        "Kept, δ",
+        Span(0.1, 1.0, 0.1),
+        MILGCC().keep,
+        "The share of the nodes that stay.",
+        (0.3, 0.6),
+        key="keep",
     ),
 }
 
 METHODS = {
     "bartmip": Method(
-        "BARTMIP", "Gives a learner each bag's distances to the medoid bags.", BARTMIP, BARTMIPRegressor
+        "BARTMIP",
+        "Gives a learner each bag's distances to the medoid bags.",
+        BARTMIP,
+        BARTMIPRegressor,
+        parameters=_MEDOIDS | _DEFAULT_LEARNER,
     ),
     "bpmip-linear": Method(
         "BP-MIP, no hidden layer",
@@ -110,10 +174,24 @@ METHODS = {
         "Gives a learner each feature's mean, minimum and maximum.",
         BagStatistics,
         BagStatisticsRegressor,
+        parameters=_DEFAULT_LEARNER,
     ),
     "citation-knn": Method(
-        "Citation-kNN", "A vote of the nearest bags and of the bags that have this one near.", CitationKNN
+        "Citation-kNN",
+        "A vote of the nearest bags and of the bags that have this one near.",
+        CitationKNN,
+        parameters=_VOTERS,
     ),
-    "migraph": Method("miGraph", "An SVM on a kernel that counts similar instances once.", MIGraph),
-    "miles": Method("MILES", "Picks a few training instances and asks how near a bag comes to them.", MILES),
+    "migraph": Method(
+        "miGraph",
+        "An SVM on a kernel that counts similar instances once.",
+        MIGraph,
+        parameters=_kernel(MIGraph(), "Higher fits the training bags more closely."),
+    ),
+    "miles": Method(
+        "MILES",
+        "Picks a few training instances and asks how near a bag comes to them.",
+        MILES,
+        parameters=_kernel(MILES(), "Higher keeps more instances as prototypes."),
+    ),
 }

@@ -15,9 +15,12 @@ class Span:
 
 @dataclass(frozen=True)
 class Parameter:
-    """
+    """One argument of an estimator.
+
     Attributes:
+        title, help: a control's label and its tooltip.
         values: what a control offers.
+        default: the value that the estimator has when none is given.
         preset: what a grid starts with. Without one, a grid keeps the default.
         key: its name in links, if that is not `method.parameter`.
     """

@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 import milviz
 from milviz.evaluation.validation import evaluations
 from milviz.prepare import scaling
+from tests.helpers.bags import planted
 
 SMALL_GRID = {"distance": ["average", "minimal"], "n_clusters": [0.1, 0.5, 1.0]}
 
@@ -190,3 +191,46 @@ def test_nested_regression_on_real_data(corpus):
         milviz.evaluate(model, milviz.read_bags(corpus / "lj_160_166_1.csv")).scores()["squared error"]
         <= 0.006
     )
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda arrays: milviz.evaluate(milviz.BARTMIP(), arrays),
+        lambda arrays: milviz.evaluate(milviz.BARTMIP(), arrays, [0, 1] * 4),
+        lambda arrays: milviz.compare({"a": milviz.BARTMIP()}, arrays, planted(4)),
+        lambda arrays: milviz.evaluate_split(milviz.BARTMIP(), arrays, ([0, 1], [2])),
+        lambda arrays: milviz.predict_bags(milviz.BARTMIP(), arrays, planted(4)),
+        lambda arrays: milviz.subsample_bags(arrays, 4),
+        milviz.Protocol().splits,
+        milviz.usual_repeats,
+        milviz.positive_class,
+    ],
+)
+def test_a_list_is_refused_with_the_remedy_where_labels_are_needed(call):
+    with pytest.raises(milviz.InputError, match=r"got list.*Bags.from_arrays\(arrays, labels\)"):
+        call(list(planted(8)))
+
+
+@pytest.mark.parametrize(
+    ("estimators", "message"),
+    [
+        ({"a": milviz.BARTMIP}, "estimator object"),
+        ({"a": milviz.BAMIC()}, "use a classifier"),
+        ({"a": milviz.BARTMIPRegressor()}, "use a classifier"),
+        ([milviz.BARTMIP()], "with their names"),
+        ({}, "with their names"),
+    ],
+)
+def test_what_cannot_be_scored_is_refused(estimators, message):
+    with pytest.raises(milviz.InputError, match=message):
+        milviz.compare(estimators, planted(8))
+
+
+def test_new_bags_may_be_a_list_with_the_training_columns():
+    names = ("4", "3", "2", "1")  # names that a list's columns would otherwise be matched to
+    training, new = (planted(12, seed=seed).replace(feature_names=names) for seed in (0, 1))
+    expected = milviz.predict_bags(milviz.BARTMIP(), training, new)
+    assert milviz.predict_bags(milviz.BARTMIP(), training, list(new)).equals(expected)
+    with pytest.raises(milviz.InputError, match="3 features, not 4"):
+        milviz.predict_bags(milviz.BARTMIP(), training, [bag[:, :3] for bag in new])

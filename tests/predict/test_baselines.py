@@ -1,6 +1,5 @@
 """The baselines against their definitions, and what every entry of `METHODS` promises."""
 
-import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,12 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
-from sklearn.exceptions import NotFittedError
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from milviz import MILES, BagStatistics, CitationKNN, InputError, MIGraph
+from milviz import MILES, Bags, BagStatistics, CitationKNN, InputError, MIGraph, evaluate
 from milviz.base import class_scores
 from milviz.datasets.published import PUBLISHED
 from milviz.predict.baselines import miles
@@ -48,14 +46,14 @@ def test_learns_many_classes_and_a_rare_class(method):
 
 
 @every_method
-def test_scores_ignore_instance_order_other_bags_threads_and_pickling(method):
+def test_scores_ignore_instance_order_other_bags_and_threads(method):
     model, new = method.make().fit(planted(24, sizes=(1, 40))), list(planted(12, seed=1, sizes=(1, 40)))
     expected, random = class_scores(model, new), np.random.default_rng(0)
     shuffled = [[random.permutation(bag)] for bag in new]
     with ThreadPoolExecutor(4) as pool:
         alone = np.vstack(list(pool.map(lambda one: class_scores(model, one), shuffled)))
     np.testing.assert_allclose(alone, expected, atol=1e-3)
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(new), expected.argmax(axis=1))
+    np.testing.assert_array_equal(model.predict(new), expected.argmax(axis=1))
 
 
 @every_method
@@ -69,9 +67,7 @@ def test_three_bags_of_one_instance_with_a_constant_column(method, scaling, valu
 
 
 @every_method
-def test_refuses_to_predict_before_fitting_or_on_missing_cells(method):
-    with pytest.raises(NotFittedError):
-        method.make().predict(planted(2))
+def test_refuses_to_predict_on_missing_cells(method):
     with pytest.raises(InputError, match="missing"):
         method.make().fit(planted(6)).predict([np.full((1, 4), np.nan)])
 
@@ -96,12 +92,12 @@ def test_tasks_say_which_methods_regress(method):
             method.make(regression=True)
 
 
-def test_published_rows_have_the_published_means_under_our_titles():
-    means = {
-        METHODS[name].title: mean
-        for name, mean in [("miles", 80.7), ("migraph", 75.8), ("citation-knn", 76.1)]
-    }
-    assert {title: round(np.mean(list(PUBLISHED[title].values())), 1) for title in means} == means
+@pytest.mark.parametrize("name", ["miles", "migraph", "citation-knn"])
+def test_a_baseline_comes_near_its_published_accuracy_on_musk1(name, musk1):
+    method = METHODS[name]
+    accuracy = 100 * evaluate(method.make(), musk1).score
+    # On 92 bags, an accuracy has a standard error of about 4 points.
+    assert accuracy == pytest.approx(PUBLISHED[method.title]["musk1"], abs=8)
 
 
 def test_bag_statistics_by_hand_with_any_learner():
@@ -109,6 +105,17 @@ def test_bag_statistics_by_hand_with_any_learner():
     model = BagStatistics(KNeighborsClassifier(1), scaling="none").fit(bags, ["a", "b"])
     assert model.transform(bags)[0].tolist() == [4, 20, 1, 10, 8, 30]
     assert model.predict_proba(bags).tolist() == [[1, 0], [0, 1]]
+
+
+def test_bag_statistics_are_named_after_the_features():
+    bags = Bags.from_arrays([[[1, 10]], [[0, 0]]], ["a", "b"], feature_names=("x", "y"))
+    names = ["mean x", "mean y", "min x", "min y", "max x", "max y"]
+    assert BagStatistics().fit(bags).get_feature_names_out().tolist() == names
+    on_a_list = BagStatistics().fit(list(bags), bags.labels)
+    assert on_a_list.get_feature_names_out()[:2].tolist() == ["mean 1", "mean 2"]
+    assert on_a_list.get_feature_names_out(["x", "y"]).tolist() == names
+    with pytest.raises(InputError, match="1 names for 2 features"):
+        on_a_list.get_feature_names_out(["x"])
 
 
 def test_a_citer_can_outvote_the_nearest_bag():

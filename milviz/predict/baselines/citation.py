@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.class_weight import compute_sample_weight
 
 from milviz.bags import Array, BagsLike
 from milviz.base import BagClassifier
 from milviz.distances.matrices import distance_cautions, kept_matrix, scaled_matrices
 from milviz.errors import require_at_most, require_number
-from milviz.predict.common import balanced_weights
 from milviz.runtime.cache import shared_work
 
 MOST_BAGS = 10_000
@@ -51,7 +51,7 @@ class CitationKNN(BagClassifier):
         self._training = bags = self._learn_features(X)
         codes = self._learn_classes(bags, y)
         require_at_most(len(bags), MOST_BAGS, "bags for Citation-kNN", "train on a subset")
-        self._ballots = np.eye(len(self.classes_))[codes] * balanced_weights(codes)[:, None]
+        self._ballots = np.eye(len(self.classes_))[codes] * compute_sample_weight("balanced", codes)[:, None]
         with shared_work():
             between = kept_matrix(bags, self.scaling, "minimal").copy()
             self.cautions_ = distance_cautions(bags, self.scaling, "minimal")

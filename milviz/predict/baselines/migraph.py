@@ -6,18 +6,22 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin
 from sklearn.svm import SVC
+from sklearn.utils.validation import check_is_fitted
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.base import BagClassifier
 from milviz.distances.tiles import TILE, Block, BlockPair, for_each_block_pair
 from milviz.errors import require_at_most, require_number
-from milviz.predict.common import mean_squared_distance
+from milviz.predict.common import JUST_BELOW, mean_squared_distance
 from milviz.prepare.order import bag_order
 from milviz.runtime.progress import report
 
 MOST_BAGS = 10_000
 MOST_INSTANCES = 100_000
+# Lower exponents end as subnormal numbers, which are slow.
+_LEAST_EXPONENT = -60
 
 
 def instance_weights(bag: Array) -> Array:
@@ -28,14 +32,12 @@ def instance_weights(bag: Array) -> Array:
     def lengths() -> Iterator[Array]:
         for start in range(0, len(bag), TILE):
             report("Linking instances", start / len(bag))
-            squared = (
-                norms[start : start + TILE, None] + norms - 2 * centred[start : start + TILE] @ centred.T
-            )
+            rows = slice(start, start + TILE)
+            squared = norms[rows, None] + norms - 2 * centred[rows] @ centred.T
             yield np.sqrt(squared.clip(0, out=squared), out=squared)
 
     mean = sum(strip.sum() for strip in lengths()) / max(len(bag) * (len(bag) - 1), 1)
-    # The margin keeps rounding from deciding between equal lengths, as in one-hot features.
-    links = np.concatenate([(strip < mean * (1 - 1e-6)).sum(axis=1) for strip in lengths()])
+    links = np.concatenate([(strip < mean * JUST_BELOW).sum(axis=1) for strip in lengths()])
     weights = 1 / np.maximum(links, 1)
     return weights / weights.sum()
 
@@ -50,7 +52,7 @@ def bag_kernel(
         total = np.zeros((len(pair.left.offsets) - 1, len(pair.right.offsets) - 1))
         for row, column, tile in pair.tiles():
             tile *= np.float32(-gamma * pair.unit**2)
-            np.exp(tile.clip(-60, 0, out=tile), out=tile)  # lower values end as slow subnormal numbers
+            np.exp(tile.clip(_LEAST_EXPONENT, 0, out=tile), out=tile)
             by_row = _summing(pair.left, left_weights, row, tile.shape[0])
             total += by_row @ tile @ _summing(pair.right, right_weights, column, tile.shape[1]).T
         kernel[pair.left.bags, pair.right.bags] = total
@@ -69,13 +71,23 @@ def _summing(block: Block, weights: Array, first: int, count: int) -> Array:
     return matrix
 
 
-class MIGraph(BagClassifier):
+class MIGraph(TransformerMixin, BagClassifier):
     """Classify bags with the miGraph kernel and an SVM (Zhou, Sun and Li, 2009).
 
     Args:
         C: the SVM's penalty. Classes count equally.
         gamma: the RBF's gamma, in units of 1 / the mean squared distance between training instances.
         scaling: "auto", "min-max", "z-score" or "none".
+
+    Attributes:
+        gamma_: the RBF's gamma in the units of the scaled features.
+        estimator_: the fitted SVM. Its classes are positions in `classes_`.
+
+    Example:
+        >>> import milviz
+        >>> bags = [[[0], [1]], [[0], [2]], [[0], [8]], [[1], [9]]]
+        >>> milviz.MIGraph().fit(bags, ["a", "a", "b", "b"]).predict([[[2], [9]]]).tolist()
+        ['b']
     """
 
     def __init__(self, C: float = 100.0, gamma: float = 2.0, *, scaling: str = "auto") -> None:
@@ -107,6 +119,11 @@ class MIGraph(BagClassifier):
     def transform(self, X: BagsLike) -> Array:
         """The kernel between these bags and the training bags."""
         return self._kernel(X)[:, self._places]
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """The names of `transform`'s columns: the training bags, by their positions."""
+        check_is_fitted(self)
+        return np.array([f"bag {position}" for position in range(len(self._places))], object)
 
     def _kernel(self, X: BagsLike) -> Array:
         """With the training bags in the SVM's order."""

@@ -6,7 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
+from sklearn.base import TransformerMixin
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import check_is_fitted
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.base import BagClassifier
@@ -34,7 +37,7 @@ def similarities(bags: Bags, prototypes: Array, gamma: float) -> Array:
     return np.exp(-gamma * bag_distances(bags, alone, "minimal") ** 2)
 
 
-class MILES(BagClassifier):
+class MILES(TransformerMixin, BagClassifier):
     """Classify bags by a sparse linear model on their nearness to instances (Chen, Bi and Wang, 2006).
 
     With two classes the candidates are the instances of the positive bags. With more, each class is set
@@ -50,6 +53,13 @@ class MILES(BagClassifier):
     Attributes:
         prototypes_: the scaled training instances that have a weight.
         coef_, intercept_: the linear model on `transform`, with one row for two classes.
+
+    Example:
+        >>> import milviz
+        >>> bags = [[[0], [1]], [[0], [2]], [[0], [9]], [[1], [9]]]
+        >>> model = milviz.MILES(scaling="none").fit(bags, ["no", "no", "yes", "yes"])
+        >>> model.prototypes_.tolist(), model.predict([[[2], [8]]]).tolist()
+        ([[9.0]], ['yes'])
     """
 
     def __init__(
@@ -78,31 +88,42 @@ class MILES(BagClassifier):
         order = bag_order(bags)
         scaled, codes = self.scaling_.transform(bags.subset(order)), codes[order]
         self.gamma_ = self.gamma / mean_squared_distance(scaled)
+        self._choose_prototypes(scaled, codes, positive)
+        return self
+
+    def _choose_prototypes(self, scaled: Bags, codes: Array, positive: int | None) -> None:
+        """Fit a model on the positive class's instances, or with many classes one on each class's."""
         random = np.random.default_rng(self.random_state)
+        sources = range(len(self.classes_)) if positive is None else [positive]
+        most_candidates = max(1, MOST_CELLS // len(scaled) // len(sources))
         prototypes, weights, intercepts = [], [], []
-        targets = range(len(self.classes_)) if positive is None else [positive]
-        for done, code in enumerate(targets):
-            report("Choosing prototypes", done / len(targets))
+        for done, code in enumerate(sources):
+            report("Choosing prototypes", done / len(sources))
             # Distinct and sorted, so that the order of a bag's instances does not reach the solver.
             candidates = np.unique(scaled.subset(codes == code).instances, axis=0)
-            candidates = random.permutation(candidates)[: max(1, MOST_CELLS // len(bags) // len(targets))]
+            candidates = random.permutation(candidates)[:most_candidates]
             table = similarities(scaled, candidates, self.gamma_)
-            coef, intercept = self._sparse_model(table, codes == (code if positive is None else 1), random)
+            # With two classes, scikit-learn expects the score of the second, whichever is positive.
+            scored = code if positive is None else 1
+            coef, intercept = self._sparse_model(table, codes == scored, random)
             prototypes.append(candidates[coef != 0])
             weights.append(coef[coef != 0])
             intercepts.append(intercept)
-        self.prototypes_, self.intercept_ = np.concatenate(prototypes), np.array(intercepts)
-        owners = np.repeat(np.arange(len(weights)), [len(part) for part in weights])
-        self.coef_ = (owners == np.arange(len(weights))[:, None]) * np.concatenate(weights)
-        return self
+        self.prototypes_ = np.concatenate(prototypes)
+        self.coef_, self.intercept_ = block_diag(*weights), np.array(intercepts)
 
     def _sparse_model(self, table: Array, target: Array, random: np.random.Generator) -> tuple[Array, float]:
         # liblinear penalises the intercept too; on centred columns little of one is needed.
         centre = table.mean(axis=0)
         model = LogisticRegression(
-            C=self.C * min(1, _FULL_C_BAGS / len(table)), l1_ratio=1, solver="liblinear",
-            class_weight="balanced", tol=1e-3, max_iter=1000, random_state=int(random.integers(2**31)),
-        )  # fmt: skip
+            C=self.C * min(1, _FULL_C_BAGS / len(table)),
+            l1_ratio=1,
+            solver="liblinear",
+            class_weight="balanced",
+            tol=1e-3,
+            max_iter=1000,
+            random_state=int(random.integers(2**31)),
+        )
         with _liblinear:
             model.fit(table - centre, target)
         return model.coef_[0], model.intercept_[0] - model.coef_[0] @ centre
@@ -112,10 +133,16 @@ class MILES(BagClassifier):
         bags = self._matched(X)
         return similarities(self.scaling_.transform(bags), self.prototypes_, self.gamma_)
 
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """The names of `transform`'s columns: the rows of `prototypes_`, by their positions."""
+        check_is_fitted(self)
+        return np.array([f"prototype {row}" for row in range(len(self.prototypes_))], object)
+
     def decision_function(self, X: BagsLike) -> Array:
-        scores = self.transform(X) @ self.coef_.T + self.intercept_
+        scores = np.asarray(self.transform(X)) @ self.coef_.T + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: BagsLike) -> Array:
         scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+        best = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+        return self.classes_[best]

@@ -16,8 +16,25 @@ class AttentionMIL(BagNetwork):
 
     Args:
         hidden: the width of an instance's embedding. The attention layer has half of it.
+        epochs: the passes over the training bags.
+        learning_rate: the size of Adam's steps.
+        weight_decay: the L2 penalty. It falls in proportion once there are more than two bags per feature.
+        scaling: "auto", "min-max", "z-score" or "none".
+        random_state: the seed of the first weights and of the batches.
 
-    The other arguments, and the history attributes, are those of `BPMIP`.
+    Attributes:
+        loss_curve_: the mean loss before training and after each epoch, classes counting equally.
+        score_history_: the probabilities at those moments, epochs + 1 × training bags × classes.
+        watched_history_: the same for the bags given to `fit` as `watch`, or None.
+
+    Example:
+        >>> import milviz
+        >>> bags = [[[0], [1]], [[0], [2]], [[0], [8]], [[1], [9]]]
+        >>> model = milviz.AttentionMIL().fit(bags, ["no", "no", "yes", "yes"])
+        >>> model.predict([[[2], [9]]]).tolist()
+        ['yes']
+        >>> round(float(model.instance_scores([[2], [9]]).sum()), 3)
+        1.0
     """
 
     def __init__(

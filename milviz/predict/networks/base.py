@@ -1,19 +1,22 @@
 """What the networks share: their inputs, the batched training loop and its history."""
 
 from collections.abc import Iterator
+from math import ceil
 from numbers import Integral, Real
-from typing import Self
+from typing import Self, TypeAlias
 
 import autograd.numpy as anp
 import numpy as np
 from autograd import make_vjp
 from autograd.tracer import getval
 from numpy.typing import ArrayLike
+from sklearn.utils.class_weight import compute_sample_weight
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.base import BagClassifier
 from milviz.errors import require_at_most, require_number
-from milviz.predict.common import balanced_weights, instance_moments
+from milviz.predict.common import instance_moments
+from milviz.predict.networks.adam import Adam
 from milviz.predict.networks.layers import Batch, Weights, log_softmax
 from milviz.prepare.order import bag_order
 from milviz.runtime.progress import report
@@ -24,7 +27,12 @@ BATCH_BAGS = 256
 BATCH_INSTANCES = 32_768
 MOST_HISTORY_CELLS = 100_000_000
 # Far enough out to saturate any unit, near enough for float32 whatever a new bag holds.
-_HELD_INPUT = 1e6
+_LARGEST_INPUT = 1e6
+# The more bags there are per feature, the less there is to overfit. Beyond this many, the penalty falls.
+_FULL_PENALTY_BAGS = 2
+
+# Each batch, with the positions of its bags.
+Batches: TypeAlias = list[tuple[Array, Batch]]
 
 
 class BagNetwork(BagClassifier):
@@ -58,14 +66,14 @@ class BagNetwork(BagClassifier):
 
     def _inputs(self, scaled: Array) -> Array:
         centred = (scaled - self._origin) / self._unit
-        return centred.clip(-_HELD_INPUT, _HELD_INPUT, out=centred).astype(np.float32)
+        return centred.clip(-_LARGEST_INPUT, _LARGEST_INPUT, out=centred).astype(np.float32)
 
     def _batch(self, scaled: Bags) -> Batch:
         return Batch(self._inputs(scaled.instances), scaled.offsets)
 
     def _batches(self, bags: Bags, order: Array | None = None) -> Iterator[tuple[Array, Batch]]:
         """Batches of about equal size, each with the positions of its bags."""
-        count = max(-(-len(bags) // BATCH_BAGS), -(-len(bags.instances) // BATCH_INSTANCES))
+        count = ceil(max(len(bags) / BATCH_BAGS, len(bags.instances) / BATCH_INSTANCES))
         parts = np.array_split(np.arange(len(bags)) if order is None else order, min(count, len(bags)))
         for done, members in enumerate(parts):
             report("Preparing bags", done / len(parts))
@@ -79,10 +87,10 @@ class BagNetwork(BagClassifier):
         bags = self._learn_features(X)
         codes = self._learn_classes(bags, y)
         watched = None if watch is None else self._matched(watch)
-        cells = (self.epochs + 1) * (len(bags) + len(watched or ())) * len(self.classes_)
-        require_at_most(
-            cells, MOST_HISTORY_CELLS, "scores in the training history", "use fewer epochs or bags"
-        )
+        n_scored = len(bags) if watched is None else len(bags) + len(watched)
+        cells = (self.epochs + 1) * n_scored * len(self.classes_)
+        remedy = "use fewer epochs or bags"
+        require_at_most(cells, MOST_HISTORY_CELLS, "scores in the training history", remedy)
         random = np.random.default_rng(self.random_state)
         self._learn_inputs(bags)
         weights = self._start(bags, codes, random)
@@ -92,45 +100,44 @@ class BagNetwork(BagClassifier):
         self.weights_ = weights
         return self
 
-    def _train(
-        self,
-        weights: Weights,
-        batches: list[tuple[Array, Batch]],
-        codes: Array,
-        watched: list[tuple[Array, Batch]],
-    ) -> None:
+    def _train(self, weights: Weights, batches: Batches, codes: Array, watched: Batches) -> None:
+        """Change `weights` in place, and record the history before each epoch and after the last."""
         truth = np.eye(len(self.classes_), dtype=np.float32)[codes]
-        shares = (balanced_weights(codes) / len(codes)).astype(np.float32)
-        losses = np.zeros(self.epochs + 1)
-        history = np.empty((self.epochs + 1, *truth.shape), np.float32)
-        seen = np.empty(
-            (self.epochs + 1, sum(len(members) for members, _ in watched), truth.shape[1]), np.float32
-        )
-        # The more bags there are per feature, the less there is to overfit.
-        penalty = self.weight_decay * min(1, 2 * self._varying / len(codes))
-        optimiser = _Adam(weights, self.learning_rate, penalty)
+        shares = (compute_sample_weight("balanced", codes) / len(codes)).astype(np.float32)
+        penalty = self.weight_decay * min(1, _FULL_PENALTY_BAGS * self._varying / len(codes))
+        optimiser = Adam(weights, self.learning_rate, penalty)
+        self.loss_curve_ = np.zeros(self.epochs + 1)
+        self.score_history_ = self._empty_history(batches)
+        watched_history = self._empty_history(watched)
 
-        def score(weights: Weights, epoch: int, members: Array, batch: Batch, record: bool) -> Array:
+        def batch_loss(weights: Weights, epoch: int, members: Array, batch: Batch, record: bool) -> Array:
             logits = self._logits(weights, batch)
             loss = anp.dot(self._losses(logits, truth[members]), shares[members])
             if record:
-                history[epoch, members] = self._probabilities(getval(logits))
-                losses[epoch] += getval(loss)
+                self.score_history_[epoch, members] = self._probabilities(getval(logits))
+                self.loss_curve_[epoch] += getval(loss)
             return loss
 
-        for epoch in range(self.epochs + 1):
+        def record(epoch: int, training: Batches) -> None:
             for members, batch in watched:
-                seen[epoch, members] = self._probabilities(self._logits(weights, batch))
+                watched_history[epoch, members] = self._probabilities(self._logits(weights, batch))
+            for members, batch in training:
+                batch_loss(weights, epoch, members, batch, record=True)
+
+        for epoch in range(self.epochs):
             # The first batch is recorded by its own training step, which starts from the same weights.
-            for members, batch in batches[epoch < self.epochs :]:
-                score(weights, epoch, members, batch, True)
-            for step, (members, batch) in enumerate(batches if epoch < self.epochs else []):
+            record(epoch, batches[1:])
+            for step, (members, batch) in enumerate(batches):
                 report("Training", (epoch + step / len(batches)) / self.epochs)
                 # Safe beside other threads: autograd's global trace counter only orders nested traces.
-                backward, _ = make_vjp(score)(weights, epoch, members, batch, step == 0)
+                backward, _ = make_vjp(batch_loss)(weights, epoch, members, batch, record=step == 0)
                 optimiser.step(backward(np.float32(len(batches))))
-        self.loss_curve_, self.score_history_ = losses, history
-        self.watched_history_ = seen if watched else None
+        record(self.epochs, batches)
+        self.watched_history_ = watched_history if watched else None
+
+    def _empty_history(self, batches: Batches) -> Array:
+        n_bags = sum(len(members) for members, _ in batches)
+        return np.empty((self.epochs + 1, n_bags, len(self.classes_)), np.float32)
 
     def predict_proba(self, X: BagsLike) -> Array:
         """Each bag's probability for each of `classes_`."""
@@ -143,23 +150,5 @@ class BagNetwork(BagClassifier):
         return self.classes_[best]
 
     def _single(self, bag: ArrayLike) -> Batch:
-        return next(self._batches(self._matched([bag])))[1]
-
-
-class _Adam:
-    """Adam (Kingma and Ba, 2015) with an L2 penalty, in place and in float32."""
-
-    def __init__(self, weights: Weights, rate: float, decay: float) -> None:
-        self.weights, self.rate, self.decay = weights, float(rate), float(decay)
-        self.moments = {name: np.zeros((2, *values.shape), np.float32) for name, values in weights.items()}
-        self.steps = 0
-
-    def step(self, gradients: Weights) -> None:
-        self.steps += 1
-        for name, values in self.weights.items():
-            gradient = gradients[name] + self.decay * values
-            mean, square = self.moments[name]
-            mean += 0.1 * (gradient - mean)
-            square += 0.001 * (gradient * gradient - square)
-            size = np.sqrt(square / (1 - 0.999**self.steps)) + 1e-8
-            values -= self.rate / (1 - 0.9**self.steps) * mean / size
+        bags = self._matched([bag])
+        return self._batch(self.scaling_.transform(bags))

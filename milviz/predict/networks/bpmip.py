@@ -1,5 +1,6 @@
 """BP-MIP: a sigmoid network scores each instance, and a bag is as positive as its top instance."""
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -14,6 +15,13 @@ from milviz.predict.common import positive_code
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import Batch, Weights, dense, log_softmax, new_layer, sigmoid, top_rows
 
+# Most instances are not key, so the units that read the features start switched off.
+_HIDDEN_BIAS = -4
+_LONE_BIAS = -2
+# A lone unit's first weights have the length 1 / this: they give it a direction and little more.
+_LONE_DAMPING = 20
+_LEAST_LENGTH = 1e-9
+
 
 class BPMIP(BagNetwork):
     """Classify a bag by its highest-scoring instance (Zhou and Zhang, 2002).
@@ -23,8 +31,9 @@ class BPMIP(BagNetwork):
     Args:
         hidden: the width of the sigmoid hidden layer, or 0 for none.
         positive: the class that one instance is enough to show; by default as `positive_class` finds it.
-        epochs, learning_rate, weight_decay: Adam's passes over the bags, its step and its L2 penalty.
-            The penalty falls in proportion once there are more than two bags per feature.
+        epochs: the passes over the training bags.
+        learning_rate: the size of Adam's steps.
+        weight_decay: the L2 penalty. It falls in proportion once there are more than two bags per feature.
         scaling: "auto", "min-max", "z-score" or "none".
         random_state: the seed of the first weights and of the batches.
 
@@ -32,7 +41,16 @@ class BPMIP(BagNetwork):
         positive_: the positive class, or None with more than two.
         loss_curve_: the mean loss before training and after each epoch, classes counting equally.
         score_history_: the probabilities at those moments, epochs + 1 × training bags × classes.
-        watched_history_: the same for the bags given as `watch`, or None.
+        watched_history_: the same for the bags given to `fit` as `watch`, or None.
+
+    Example:
+        >>> import milviz
+        >>> bags = [[[0], [1]], [[0], [2]], [[0], [8]], [[1], [9]]]
+        >>> model = milviz.BPMIP().fit(bags, ["no", "no", "yes", "yes"])
+        >>> model.predict([[[2], [9]]]).tolist()
+        ['yes']
+        >>> int(model.instance_scores([[2], [9]]).argmax())
+        1
     """
 
     def __init__(
@@ -59,19 +77,23 @@ class BPMIP(BagNetwork):
         self._positive = positive_code(self.positive, bags, self.classes_, codes)
         self.positive_ = None if self._positive is None else self.classes_[self._positive]
         outputs = range(len(self.classes_)) if self._positive is None else [self._positive]
-        # Most instances are not key, so the units that read the features start switched off.
-        if self.hidden:
-            first = new_layer("hidden", self.n_features_in_, self.hidden, random, bias=-4)
-            prior = -np.log(len(self.classes_) - 1)  # each class starts at its share of the bags
-            return first | new_layer("output", self.hidden, len(outputs), random, bias=prior)
-        # A lone unit that starts facing away from the key instances never sees one, so it faces its class.
+        if not self.hidden:
+            return self._lone_units(bags, codes, outputs)
+        first = new_layer("hidden", self.n_features_in_, self.hidden, random, bias=_HIDDEN_BIAS)
+        prior = -np.log(len(self.classes_) - 1)  # each class starts at its share of the bags
+        return first | new_layer("output", self.hidden, len(outputs), random, bias=prior)
+
+    def _lone_units(self, bags: Bags, codes: Array, outputs: Sequence[int]) -> Weights:
+        """Each faces its class: one that starts facing away from the key instances never sees one."""
         means = self._inputs(np.array([self.scaling_.apply(bag).mean(axis=0) for bag in bags]))
         leads = np.column_stack([means[codes == at].mean(0) - means[codes != at].mean(0) for at in outputs])
-        leads /= 20 * np.linalg.norm(leads, axis=0) + 1e-9
-        return {"output": leads, "output bias": np.full(len(outputs), -2, np.float32)}
+        leads /= _LONE_DAMPING * np.linalg.norm(leads, axis=0) + _LEAST_LENGTH
+        return {"output": leads, "output bias": np.full(len(outputs), _LONE_BIAS, np.float32)}
 
     def _instance_logits(self, weights: Weights, rows: Array) -> Array:
-        return dense(weights, "output", sigmoid(dense(weights, "hidden", rows)) if self.hidden else rows)
+        if self.hidden:
+            rows = sigmoid(dense(weights, "hidden", rows))
+        return dense(weights, "output", rows)
 
     def _logits(self, weights: Weights, batch: Batch) -> Array:
         # The gradient flows through top instances only, so only those are traced.
@@ -86,7 +108,7 @@ class BPMIP(BagNetwork):
     def _probabilities(self, logits: Array) -> Array:
         if self._positive is None:  # the scores as shares of their sum
             return np.exp(log_softmax(-np.logaddexp(0, -logits)))
-        return sigmoid(np.hstack([-logits, logits] if self._positive else [logits, -logits]))
+        return sigmoid(np.hstack([-logits, logits] if self._positive == 1 else [logits, -logits]))
 
     def instance_scores(self, bag: ArrayLike) -> Array:
         """Each instance's score from 0 to 1, in the bag's order; a column per class with more than two."""

@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from milviz.bags import Array, Bags, BagsLike
 from milviz.errors import require_number
+from milviz.predict.common import JUST_BELOW
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import (
     Batch,
@@ -25,6 +26,9 @@ from milviz.predict.networks.layers import (
     top_rows,
 )
 from milviz.prepare.super_instances import summarise_bags, super_instances
+
+# Keeps a product such as 0.28 × 25 from being rounded up past the whole number that it stands for.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,10 @@ class Stages:
 
 def join_nodes(nodes: Array, beta: float) -> Array:
     """Which nodes are closer than `beta` times the mean distance between two of them."""
+    if len(nodes) == 1:
+        return np.zeros((1, 1), bool)
     lengths = pdist(nodes)
-    # The margin keeps rounding from deciding between equal lengths, as in one-hot features.
-    return squareform(lengths < beta * lengths.mean() * (1 - 1e-6) if len(lengths) else lengths > 0)
+    return squareform(lengths < beta * lengths.mean() * JUST_BELOW)
 
 
 def _normalised(adjacency: Array) -> Array:
@@ -70,8 +75,25 @@ class MILGCC(BagNetwork):
         beta: the paper's β. Nodes closer than this many times the bag's mean node distance are joined.
         keep: the paper's δ, the share of a bag's nodes that stay, rounded up.
         hidden: the width of a node's features after the convolution.
+        epochs: the passes over the training bags.
+        learning_rate: the size of Adam's steps.
+        weight_decay: the L2 penalty. It falls in proportion once there are more than two bags per feature.
+        scaling: "auto", "min-max", "z-score" or "none".
+        random_state: the seed of the first weights and of the batches.
 
-    The other arguments, and the history attributes, are those of `BPMIP`.
+    Attributes:
+        loss_curve_: the mean loss before training and after each epoch, classes counting equally.
+        score_history_: the probabilities at those moments, epochs + 1 × training bags × classes.
+        watched_history_: the same for the bags given to `fit` as `watch`, or None.
+
+    Example:
+        >>> import milviz
+        >>> bags = [[[0], [1]], [[0], [2]], [[0], [8]], [[1], [9]]]
+        >>> model = milviz.MILGCC().fit(bags, ["no", "no", "yes", "yes"])
+        >>> model.predict([[[2], [9]]]).tolist()
+        ['yes']
+        >>> model.stages(bags, 0).adjacency.shape
+        (2, 2)
     """
 
     def __init__(
@@ -122,11 +144,14 @@ class MILGCC(BagNetwork):
         """The nodes' features, their importance and which of them stay."""
         features = relu(dense(weights, "convolution", batch.rows))
         scores = convolve(anp.dot(features, weights["score"]), batch) + weights["score bias"]
-        ranked = np.lexsort((-getval(scores)[:, 0], batch.bag_of))
-        quota = np.maximum(np.ceil(self.keep * batch.sizes - 1e-9), 1)
-        kept = np.empty(len(ranked), bool)
-        kept[ranked] = np.arange(len(ranked)) < (batch.offsets[:-1] + quota)[batch.bag_of]
-        return features, tanh(scores), kept[:, None]
+        return features, tanh(scores), self._kept(getval(scores)[:, 0], batch)[:, None]
+
+    def _kept(self, scores: Array, batch: Batch) -> Array:
+        """Which nodes are in the top share `keep` of their bag."""
+        by_bag_then_score = np.lexsort((-scores, batch.bag_of))
+        rank_in_bag = by_bag_then_score.argsort() - batch.offsets[batch.bag_of]
+        quota = np.maximum(np.ceil(self.keep * batch.sizes - _ROUNDING), 1)
+        return rank_in_bag < quota[batch.bag_of]
 
     def _logits(self, weights: Weights, batch: Batch) -> Array:
         features, importance, kept = self._select(weights, batch)
