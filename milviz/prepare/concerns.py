@@ -2,13 +2,14 @@
 
 from milviz.bags import Bags, BagsLike, as_bags
 from milviz.cautions import Caution
-from milviz.prepare.checkup import check_up
+from milviz.prepare.checkup import Finding, check_up
 from milviz.runtime.cache import shared_with_labels
 
 
 @shared_with_labels
-def _serious_findings(bags: Bags) -> list[str]:
-    return [finding.text for finding in check_up(bags) if finding.serious]
+def findings(bags: Bags) -> list[Finding]:
+    """The check-up, done once inside `shared_work()`."""
+    return check_up(bags)
 
 
 def carried_cautions(bags: Bags) -> list[Caution]:
@@ -31,5 +32,5 @@ def data_cautions(bags: BagsLike) -> list[Caution]:
         ['summary']
     """
     bags = as_bags(bags)
-    serious = [Caution("check-up", finding=text) for text in _serious_findings(bags)]
+    serious = [Caution("check-up", finding=finding.text) for finding in findings(bags) if finding.serious]
     return [*serious, *carried_cautions(bags)]
