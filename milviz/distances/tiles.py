@@ -19,6 +19,13 @@ from milviz.runtime.threads import CORES, run_all, single_threaded_blas
 TILE = 512
 _BLOCKS_PER_TASK = 16
 _CENTRE_SAMPLE = 32
+# Up to this many instances, blocks are half as large: less of the product is spent twice on the diagonal.
+_FEW_INSTANCES = 8 * TILE
+# In a tile, the widest column spans up to 2 to this power, so that its square is well within float32.
+_SPAN_EXPONENT = 40
+# For the estimate: what reducing a tile costs, counted in features, and the share of BLAS's peak reached.
+_REDUCTION_COST = 40
+_EFFICIENCY = 0.85
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,10 @@ class BlockPair:
     left_packed: Array
     right_packed: Array
     scratch: Array
+
+    def squared_norms(self) -> tuple[Array, Array]:
+        """Those of the left and of the right instances, centred and in the tiles' units."""
+        return self.left_packed[:, -1].copy(), self.right_packed[:, -2].copy()
 
     def tiles(self) -> Iterator[tuple[int, int, Array]]:
         """Yield (first row, first column, tile), counted within the blocks. The next tile overwrites it.
@@ -78,20 +89,19 @@ def for_each_block_pair(left: Bags, right: Bags | None, visit: Callable[[BlockPa
 
 def distance_seconds(bags: Bags) -> float:
     """A rough time for these bags' distance matrix on this machine."""
-    reduction = 40  # what reducing a tile costs, counted in features
-    return len(bags.instances) ** 2 * (bags.n_features + reduction) / _operations_per_second()
+    return len(bags.instances) ** 2 * (bags.n_features + _REDUCTION_COST) / _operations_per_second()
 
 
 @cache
 def _operations_per_second() -> float:
     square = np.ones((TILE, TILE), np.float32)
     with single_threaded_blas():
-        return 0.85 * CORES * 2 * TILE**3 / min(timeit.repeat(lambda: square @ square, number=1, repeat=3))
+        seconds = min(timeit.repeat(lambda: square @ square, number=1, repeat=3))
+    return _EFFICIENCY * CORES * 2 * TILE**3 / seconds
 
 
 def _blocks(offsets: Array) -> list[Block]:
-    # Small inputs get smaller blocks: less of the product is spent twice on the diagonal.
-    side = TILE if offsets[-1] > 8 * TILE else TILE // 2
+    side = TILE if offsets[-1] > _FEW_INSTANCES else TILE // 2
     edges = [0]
     while edges[-1] < len(offsets) - 1:
         fitting = int(offsets.searchsorted(offsets[edges[-1]] + side, side="right")) - 1
@@ -115,7 +125,7 @@ def _pack_both(left: Bags, right: Bags) -> tuple[Array, Array, float]:
     sample = np.sort(right.instances[:: 1 + len(right.instances) // _CENTRE_SAMPLE], axis=0)
     centre = sample[len(sample) // 2, columns].astype(np.float64)
     # A power of two: exact, and it keeps the squares within float32's range whatever the data's units.
-    unit = 2.0 ** (np.frexp((high - low).max())[1] - 40)
+    unit = 2.0 ** (np.frexp((high - low).max())[1] - _SPAN_EXPONENT)
     packed = [np.empty((len(bags.instances), len(columns) + 2), np.float32) for bags in sides]
     for bags, out in zip(sides, packed, strict=True):
         _pack(bags.instances, columns, centre, 1 / unit, out)
@@ -131,12 +141,13 @@ def _widen(instances: Array, low: Array, high: Array) -> bool:
             value = instances[row, column]
             low[column] = value if value < low[column] else low[column]
             high[column] = value if value > high[column] else high[column]
-            faults += value - value != 0
+            faults += value - value != 0  # true of NaN and infinity, and it vectorises
     return faults == 0
 
 
 @kernel(fastmath={"reassoc", "contract"})
 def _pack(instances: Array, columns: Array, centre: Array, factor: float, out: Array) -> None:
+    """Write each instance as [b, |b|², 1], with b its varying columns, centred and in the tiles' units."""
     width = len(columns)
     for row in range(instances.shape[0]):
         norm = 0.0

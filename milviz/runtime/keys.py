@@ -9,7 +9,7 @@ import numpy as np
 from milviz.bags import Bags, digest
 
 
-def key_of(value: Any, with_labels: bool) -> Hashable:
+def key_of(value: Any, with_labels: bool) -> Any:
     """A key that is equal only for arguments that give the same result.
 
     An estimator counts by its class and parameters, not by what it has learned, and a dataclass by the
