@@ -16,15 +16,15 @@ from .cluster.bamic import BAMIC as BAMIC
 from .cluster.counts import dense_ks as dense_ks
 from .cluster.counts import judge_k as judge_k
 from .cluster.counts import suggest_k as suggest_k
+from .cluster.curves import against_bands as against_bands
+from .cluster.curves import quality_curves as quality_curves
 from .cluster.points import bag_points as bag_points
 from .cluster.points import bags_nearest_to as bags_nearest_to
 from .cluster.points import instance_points as instance_points
-from .cluster.quality import against_bands as against_bands
 from .cluster.quality import cluster_table as cluster_table
 from .cluster.quality import entropy as entropy
 from .cluster.quality import instability as instability
 from .cluster.quality import purity as purity
-from .cluster.quality import quality_curves as quality_curves
 from .cluster.rpcl import RPCL as RPCL
 from .cluster.rpcl_experiment import noisy_blobs as noisy_blobs
 from .cluster.rpcl_experiment import rpcl_experiment as rpcl_experiment

@@ -34,3 +34,20 @@ def test_umap_is_seeded_and_keeps_more_neighbours_than_mds(musk1):
     assert np.isfinite(milviz.umap_map(matrix[:5, :5])).all()
     with pytest.raises(milviz.InputError, match="5 bags"):
         milviz.umap_map(matrix[:2, :2])
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "cause"),
+    [
+        (milviz.mds_map, [np.zeros((2, 3))], "square"),
+        (milviz.mds_map, [np.full((2, 2), np.nan)], "missing"),
+        (milviz.mds_map, [np.zeros((2, 2)), 1.5], "n_dims"),
+        (milviz.nearest_bags, [np.zeros((2, 2)), -1], "count"),
+        (milviz.neighbours_kept, [np.zeros((2, 2)), np.zeros((3, 2))], "each of the 2"),
+        (milviz.neighbours_shared, [np.zeros((2, 2)), np.zeros((3, 3))], "2 and 3"),
+        (milviz.umap_map, [np.ones((9, 9)), 1], "n_neighbors"),
+    ],
+)
+def test_bad_arguments_are_refused(function, arguments, cause):
+    with pytest.raises(milviz.InputError, match=cause):
+        function(*arguments)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
 
 from milviz.bags import Array
-from milviz.errors import InputError, require_option
+from milviz.cluster.seeds import Seed, generator
+from milviz.errors import InputError, require_number, require_option
 from milviz.runtime.cache import read_only
 from milviz.runtime.kernels import kernel
 from milviz.runtime.threads import run_all
@@ -54,28 +56,37 @@ def k_medoids(
     k: int,
     init: Start = "random",
     n_init: int = 1,
-    seed: int | None = 0,
+    seed: Seed = 0,
     order: Array | None = None,
 ) -> Runs:
     """Cluster from `n_init` starts. The first starts are the same however many follow.
 
     Starts are drawn from the bags as `order` lists them, and a tie for a medoid goes to the first there.
     """
-    if not isinstance(k, int | np.integer) or not 1 <= k <= len(matrix):
-        raise InputError(f"k is {k}, but there are {len(matrix)} bags: choose a k from 1 to {len(matrix)}.")
-    if n_init < 1:
-        raise InputError(f"n_init must be at least 1; got {n_init}.")
-    matrix = for_kernels(matrix)
+    require_settings(len(matrix), k, init, n_init)
+    matrix, random = for_kernels(matrix), generator(seed)
     order = np.arange(len(matrix)) if order is None else order
     ranks = order.argsort()
-    if isinstance(init, str):
-        random = np.random.default_rng(seed)
-        starts = [_draw_start(matrix, k, init, random, order, ranks) for _ in range(n_init)]
-        return run_from(matrix, np.array(starts), ranks)
-    given = np.asarray(init)
-    if given.shape != (k,) or len(np.intersect1d(given, np.arange(len(matrix)))) != k:
-        raise InputError(f"init must name {k} different bags by position, from 0 to {len(matrix) - 1}.")
-    return run_from(matrix, given[None].astype(np.int64), ranks)
+    if not isinstance(init, str):
+        return run_from(matrix, np.array([init], np.int64), ranks)
+    starts = [_draw_start(matrix, k, init, random, order, ranks) for _ in range(n_init)]
+    return run_from(matrix, np.array(starts), ranks)
+
+
+def require_settings(n_bags: int, k: int, init: Start, n_init: int) -> None:
+    """Refuse settings with which this many bags cannot be clustered."""
+    if not isinstance(k, Integral):
+        raise InputError(f"k (n_clusters) must be a whole number from 1 to {n_bags}; got {k!r}.")
+    if not 1 <= k <= n_bags:
+        raise InputError(f"k is {k}, but there are {n_bags} bags: choose a k from 1 to {n_bags}.")
+    require_number("n_init", n_init, Integral, 1)
+    if isinstance(init, str) or not np.iterable(init):
+        require_option("init", init, STARTS)
+        return
+    given = list(init)
+    valid = {int(at) for at in given if isinstance(at, Integral) and 0 <= int(at) < n_bags}
+    if isinstance(init, set | dict) or len(given) != k or len(valid) != k:
+        raise InputError(f"init must list {k} different bags by position, from 0 to {n_bags - 1}.")
 
 
 def for_kernels(matrix: Array) -> Array:
@@ -120,7 +131,6 @@ def steps_from(matrix: Array, start: Array, order: Array | None = None) -> list[
 def _draw_start(
     matrix: Array, k: int, init: str, random: np.random.Generator, order: Array, ranks: Array
 ) -> Array:
-    require_option("init", init, STARTS)
     if init == "k-medoids++":
         return _spread_out(matrix, k, random, order)
     medoids = random.permutation(order)[:k]
@@ -132,12 +142,16 @@ def _draw_start(
 
 
 def _spread_out(matrix: Array, k: int, random: np.random.Generator, order: Array) -> Array:
-    """Draw each medoid with a chance in proportion to its squared distance from those drawn so far."""
+    """Draw each medoid with a chance in proportion to its squared distance from those drawn so far.
+
+    scikit-learn's `kmeans_plusplus` needs coordinates, and here there are only distances.
+    """
     free = np.ones(len(matrix), bool)
     nearest = np.full(len(matrix), np.inf)
     medoids = np.empty(k, np.int64)
     for index, draw in enumerate(random.random(k)):
-        weights = np.cumsum(nearest**2 if index and nearest.any() else free)
+        is_even = index == 0 or not nearest.any()  # the first draw, or only duplicates are left
+        weights = np.cumsum(free if is_even else nearest**2)
         medoids[index] = chosen = weights.searchsorted(draw * weights[-1], side="right")
         free[chosen] = False
         np.minimum(nearest, matrix[order[chosen]][order], out=nearest)
@@ -173,7 +187,9 @@ def _assign(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
     moved = 0
     for bag in range(count):
         if nearest[bag] != labels[bag]:
-            stale[nearest[bag]] = stale[max(labels[bag], 0)] = True
+            stale[nearest[bag]] = True
+            if labels[bag] >= 0:
+                stale[labels[bag]] = True
             labels[bag] = nearest[bag]
             moved += 1
     return moved
@@ -182,6 +198,7 @@ def _assign(matrix: Array, medoids: Array, labels: Array, stale: Array) -> int:
 @kernel()
 def _update(matrix: Array, medoids: Array, labels: Array, stale: Array, ranks: Array) -> int:
     """Move each changed cluster's medoid to its most central member, and count the medoids that moved."""
+    # A counting sort: afterwards `members` lists the bags cluster by cluster, and `ends` is where each ends.
     ends = np.empty(len(medoids) + 1, np.uint64)  # np.zeros would add to the first launch's compile
     for cluster in range(len(ends)):
         ends[cluster] = 0
@@ -193,10 +210,10 @@ def _update(matrix: Array, medoids: Array, labels: Array, stale: Array, ranks: A
     for bag in range(len(labels)):
         members[ends[labels[bag]]] = bag
         ends[labels[bag]] += 1
-    moved, first = 0, ends[0] - ends[0]  # unsigned, which spares numba's checks for negative indices
+    moved, first = 0, np.uint64(0)  # unsigned, which spares numba's checks for negative indices
     for cluster in range(len(medoids)):
         if stale[cluster]:
-            best = first
+            # Each member's summed distance to the others, from one half of the symmetric matrix.
             for i in range(first, ends[cluster]):
                 row, total = matrix[members[i]], 0.0
                 for j in range(first, i):
@@ -204,13 +221,13 @@ def _update(matrix: Array, medoids: Array, labels: Array, stale: Array, ranks: A
                     total += value
                     sums[j] += value
                 sums[i] = total
+            best, least = members[first], sums[first]
             for i in range(first, ends[cluster]):
-                if sums[i] < sums[best] or (
-                    sums[i] == sums[best] and ranks[members[i]] < ranks[members[best]]
-                ):
-                    best = i
-            moved += medoids[cluster] != members[best]
-            medoids[cluster] = members[best]
+                if sums[i] < least or (sums[i] == least and ranks[members[i]] < ranks[best]):
+                    best, least = members[i], sums[i]
+            if medoids[cluster] != best:
+                medoids[cluster] = best
+                moved += 1
             stale[cluster] = False
         first = ends[cluster]
     return moved
@@ -218,6 +235,7 @@ def _update(matrix: Array, medoids: Array, labels: Array, stale: Array, ranks: A
 
 @kernel()
 def _converge(matrix: Array, medoids: Array, labels: Array, costs: Array, stale: Array, ranks: Array) -> None:
+    """Assign and update each row of `medoids` until none moves, and write each run's labels and cost."""
     for run in range(len(medoids)):
         for bag in range(len(matrix)):
             labels[run, bag] = -1

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from math import isqrt
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from milviz.bags import Array
 from milviz.cautions import Caution
+from milviz.cluster.density import neighbour_density, radius_density, typical_radius
+from milviz.cluster.seeds import generator
 from milviz.cluster.separation import MOST_COMPARED, like_noise, silhouette
 from milviz.errors import InputError, require_number, require_option
 from milviz.prepare.order import row_order
@@ -31,68 +32,38 @@ _ONE_CLOUD = 0.42
 MOST_FRAMES = 100
 # On more samples than this, density is measured against a random sample of this size.
 MOST_REFERENCES = 5_000
-_CELLS_PER_STRIP = 2**19
 # With two units the loser is always the rival, and would be pushed to infinity. The data span ±1.
 _OUT_OF_REACH = 1e6
-
-
-def typical_radius(X: ArrayLike) -> float:
-    """A first radius to try: a tenth of the distances between different samples are shorter."""
-    points = np.asarray(X, dtype=np.float64)
-    lengths = pdist(points[row_order(points)[:300]])
-    return float(np.quantile(lengths[lengths > 0], 0.1)) if lengths.any() else 1.0
-
-
-def _squared_distances(points: Array, others: Array) -> Array:
-    squared = points @ (-2 * others.T)
-    squared += np.einsum("ij,ij->i", others, others)
-    squared += np.einsum("ij,ij->i", points, points)[:, None]
-    return squared
-
-
-def _strips(points: Array, references: Array) -> Iterator[Array]:
-    step = max(1, _CELLS_PER_STRIP // len(references))
-    for start in range(0, len(points), step):
-        report("Measuring density", start / len(points))
-        yield _squared_distances(points[start : start + step], references)
-
-
-def _radius_density(points: Array, references: Array, radius: float) -> Array:
-    counts = [(strip <= radius * radius + 1e-12).sum(axis=1) for strip in _strips(points, references)]
-    return np.maximum(np.concatenate(counts), 1)  # a sample counts itself, also if it is no reference
-
-
-def _neighbour_density(points: Array, references: Array) -> Array:
-    """exp(−(r / median r)²), with r the mean distance to the √n nearest other samples."""
-    k = min(isqrt(len(references)), len(references) - 1)
-    nearest = (np.partition(strip, k, axis=1)[:, : k + 1] for strip in _strips(points, references))
-    reach = np.concatenate([np.sqrt(part * (part > 1e-12)).sum(axis=1) for part in nearest])
-    return np.exp(-((reach / np.median(reach[reach > 0])) ** 2)) if reach.any() else np.ones(len(points))
+_MOST_UNITS = 1000
+_START_SPREAD = 0.01  # of the units around the mean, in the data's deviations
 
 
 @kernel(fastmath={"reassoc", "contract"})
 def compete(points: Array, pull: Array, push: Array, order: Array, units: Array, wins: Array) -> None:
     """Present the samples in `order`: each pulls its winner in and pushes the runner-up away."""
     for sample in order:
-        winner, rival, least, second = 0, -1, np.inf, np.inf
+        winner, least = 0, np.inf
+        rival, second = 0, np.inf  # a lone unit has no rival, and this cost stays out of reach
         for unit in range(len(units)):
             cost = 0.0
             for axis in range(units.shape[1]):
                 cost += (points[sample, axis] - units[unit, axis]) ** 2
             cost *= wins[unit]  # ranks the units as their shares of the wins would
             if cost < least:
-                winner, rival, least, second = unit, winner if unit else -1, cost, least
+                rival, second = winner, least
+                winner, least = unit, cost
             elif cost < second:
                 rival, second = unit, cost
         for axis in range(units.shape[1]):
             units[winner, axis] += pull[sample] * (points[sample, axis] - units[winner, axis])
-        if rival >= 0 and second < _OUT_OF_REACH * wins[rival]:
+        if second < _OUT_OF_REACH * wins[rival]:
             for axis in range(units.shape[1]):
                 units[rival, axis] -= push[sample] * (points[sample, axis] - units[rival, axis])
         wins[winner] += 1
 
 
 def _nearest(points: Array, units: Array) -> Array:
+    # This runs for every frame, where scikit-learn's `pairwise_distances_argmin` would double a fit's time.
     return (np.einsum("ij,ij->i", units, units) / 2 - points @ units.T).argmin(axis=1)
 
 
@@ -109,7 +80,9 @@ class RPCL(ClusterMixin, BaseEstimator):
         n_units: how many units start; more than the clusters you expect.
         density: "none", "radius" or "auto": how much each sample counts. See docs/rpcl.md.
         radius: for `density="radius"`, in the data's units; by default `typical_radius(X)`.
-        epochs, alpha, beta: the passes over the samples, the winner's rate and the rival's.
+        epochs: the number of passes over the samples.
+        alpha: the rate at which a sample pulls its winner in.
+        beta: the rate at which it pushes the rival away.
         random_state: the seed of the start and of the samples' order. Both are the same for every density.
 
     Attributes:
@@ -121,6 +94,13 @@ class RPCL(ClusterMixin, BaseEstimator):
         history_: frames × units × dimensions, from the start to the end.
         history_epochs_: each frame's time in epochs. Early frames are fractions of an epoch apart.
         kept_history_: frames × units, the units that would stay if training ended there.
+
+    Example:
+        >>> import milviz
+        >>> points, _ = milviz.noisy_blobs(4)
+        >>> model = milviz.RPCL(n_units=8).fit(points)
+        >>> model.found_, model.n_clusters_
+        (True, 4)
     """
 
     def __init__(
@@ -145,24 +125,27 @@ class RPCL(ClusterMixin, BaseEstimator):
     def _checked(self, X: ArrayLike, reset: bool) -> Array:
         try:
             return validate_data(self, X, dtype=np.float64, order="C", reset=reset)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             raise InputError(f"RPCL takes a samples × features table of numbers. {error}") from error
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         require_option("density", self.density, DENSITIES)
-        require_number("n_units", self.n_units, Integral, 1, 1000)
+        require_number("n_units", self.n_units, Integral, 1, _MOST_UNITS)
         require_number("epochs", self.epochs, Integral, 1)
         require_number("alpha", self.alpha, Real, 0, 1)
         require_number("beta", self.beta, Real, 0, 1)
+        if self.radius is not None:
+            require_number("radius", self.radius, Real, 0)
         given = self._checked(X, reset=True)
         order = row_order(given)
         data, places = given[order], order.argsort()
         self._origin = data.mean(axis=0)
         self._unit = float(np.abs(data - self._origin).max()) or 1.0
         points = (data - self._origin) / self._unit
-        for_density, for_training = np.random.default_rng(self.random_state).spawn(2)
+        for_density, for_training = generator(self.random_state).spawn(2)
         density = self._weigh(points, for_density)
         steps = self.epochs * len(points)
+        # Cubed, so that frames are closest together at the start, where the units move most.
         stops = np.unique(np.ceil(np.linspace(0, 1, MOST_FRAMES) ** 3 * steps).astype(int))
         frames = np.array(list(self._frames(points, density, stops, for_training)))
         self.history_, self.history_epochs_ = frames * self._unit + self._origin, stops / len(points)
@@ -191,13 +174,12 @@ class RPCL(ClusterMixin, BaseEstimator):
 
     def _splits_a_cloud(self) -> bool:
         """Whether the two closest units, looked at by themselves, are just two halves of a cloud."""
-        gaps = cdist(self._centres, self._centres) + np.diag([np.inf] * self.n_clusters_)
+        gaps = cdist(self._centres, self._centres)
+        np.fill_diagonal(gaps, np.inf)
         labels = _nearest(self._sample, self._centres)
         theirs = np.isin(labels, np.unravel_index(gaps.argmin(), gaps.shape))
-        points, halves = (
-            self._sample[theirs],
-            np.unique(labels[theirs], return_inverse=True)[1].astype(np.int32),
-        )
+        points = self._sample[theirs]
+        halves = np.unique(labels[theirs], return_inverse=True)[1].astype(np.int32)
         return silhouette(cdist(points, points).astype(np.float32), halves) < _ONE_CLOUD
 
     @property
@@ -209,10 +191,9 @@ class RPCL(ClusterMixin, BaseEstimator):
         references = points[random.permutation(len(points))[:MOST_REFERENCES]]
         if self.density == "radius":
             self.radius_ = typical_radius(points) * self._unit if self.radius is None else self.radius
-            require_number("radius", self.radius_, Real, 0)
-            weights = _radius_density(points, references, self.radius_ / self._unit)
+            weights = radius_density(points, references, self.radius_ / self._unit)
         elif self.density == "auto":
-            weights = _neighbour_density(points, references)
+            weights = neighbour_density(points, references)
         else:
             weights = np.ones(len(points))
         return weights / weights.mean()
@@ -223,7 +204,7 @@ class RPCL(ClusterMixin, BaseEstimator):
         """The units after each number of samples in `stops`, the first of which is 0."""
         # From the mean, every cluster draws a unit out. Units that start on samples can miss a cluster,
         # and two that start in one cluster tend to share it for good.
-        units = 0.01 * points.std(axis=0) * random.normal(size=(self.n_units, points.shape[1]))
+        units = _START_SPREAD * points.std(axis=0) * random.normal(size=(self.n_units, points.shape[1]))
         wins = np.ones(self.n_units)
         pull, push = (np.minimum(rate * density, 1) for rate in (self.alpha, self.beta))
         waiting = np.empty(0, np.int64)

@@ -13,9 +13,12 @@ LEAST_SILHOUETTE = 0.25
 MOST_COMPARED = 300
 _DIMENSIONS = 10
 _NOISE_DRAWS = 20
+_STARTS_PER_DRAW = 5
 # Clusters must beat the noise by this many of its deviations, and by a margin, as the best of many k is
 # put to the test. On a dozen points that can ask for more than any clusters give, hence the highest bar.
-_DEVIATIONS, _LEAST_MARGIN, _HIGHEST_BAR = 3, 0.12, 0.85
+_DEVIATIONS = 3
+_LEAST_MARGIN = 0.12
+_HIGHEST_BAR = 0.85
 
 
 @kernel()
@@ -34,7 +37,8 @@ def _silhouettes(matrix: Array, labels: Array) -> Array:
     sums[labels, everyone] = np.inf
     other = (sums / sizes[:, None]).min(axis=0)
     larger = np.maximum(own, other)
-    return (other - own) / np.where(larger > 0, larger, 1) * (sizes[labels] > 1)
+    is_defined = (larger > 0) & (sizes[labels] > 1)  # by convention, a bag alone in its cluster has 0
+    return np.divide(other - own, larger, out=np.zeros(len(labels)), where=is_defined)
 
 
 def silhouette(matrix: Array, labels: Array) -> float:
@@ -76,7 +80,8 @@ def like_noise(matrix: Array, labels: Array) -> bool:
     noise = []
     for _ in range(_NOISE_DRAWS):
         between = _distances(random.random(points.shape) * sides)
-        noise.append(_distinctness(between, best_labels(between, k_medoids(between, k, n_init=5))))
+        runs = k_medoids(between, k, n_init=_STARTS_PER_DRAW)
+        noise.append(_distinctness(between, best_labels(between, runs)))
     margins = np.maximum(_DEVIATIONS * np.std(noise, axis=0), _LEAST_MARGIN)
     bars = np.clip(np.mean(noise, axis=0) + margins, LEAST_SILHOUETTE, _HIGHEST_BAR)
     return not (_distinctness(_distances(points), labels) > bars).all()

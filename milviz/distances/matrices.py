@@ -11,7 +11,7 @@ import numpy as np
 
 from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.cautions import Caution
-from milviz.distances.table import DISTANCES, Distance, DistanceLike, distance_name, find_distance
+from milviz.distances.table import DISTANCES, DistanceLike, distance_name, find_distance
 from milviz.errors import InputError
 from milviz.prepare.order import bag_order
 from milviz.prepare.scaling import Scaling, fit_scaling
@@ -80,13 +80,11 @@ def scaled_matrices(
     scaling: Scaling, bags: Bags, other: Bags | None, distances: Sequence[DistanceLike]
 ) -> list[Array]:
     """A read-only float32 matrix for each distance, after a fitted scaling. A family takes one pass."""
-    records = [find_distance(distance) for distance in distances]
-    expected = [record for name, record in DISTANCES.items() if name in _expected.get() and is_sharing()]
-    request = _Request(scaling, bags, other, records + [each for each in expected if each not in records])
-    matrices = [request.matrix(record) for record in records]
-    for record in expected:
-        if request.has_measured(record):
-            request.matrix(record)  # which hands it to the cache
+    expected = _expected.get() if is_sharing() else frozenset()
+    request = _Request(scaling, bags, other, wanted=expected | _names(distances))
+    matrices = [request.matrix(distance) for distance in distances]
+    for name in request.measured.keys() - _names(distances):
+        request.matrix(name)  # hands the cache one that came with another's pass
     return matrices
 
 
@@ -97,27 +95,30 @@ class _Request:
     scaling: Scaling
     bags: Bags
     other: Bags | None
-    wanted: list[Distance] = field(compare=False)
-    _measured: dict[int, Array] = field(default_factory=dict, compare=False)  # by position in `wanted`
-
-    def has_measured(self, distance: Distance) -> bool:
-        return self.wanted.index(distance) in self._measured
+    wanted: frozenset[str] = field(compare=False)
+    measured: dict[str, Array] = field(default_factory=dict, compare=False)
 
     @shared
-    def matrix(self, distance: Distance) -> Array:
-        if not self.has_measured(distance):
-            self._measure(distance)
-        return read_only(self._measured[self.wanted.index(distance)])
+    def matrix(self, distance: DistanceLike) -> Array:
+        family = find_distance(distance).family
+        if callable(distance) or family is None:
+            return read_only(find_distance(distance).matrix(*self._scaled(), np.float32))
+        if distance not in self.measured:
+            names = [
+                name for name, each in DISTANCES.items() if name in self.wanted and each.family == family
+            ]
+            matrices = family(*self._scaled(), [DISTANCES[name].variant for name in names], np.float32)
+            self.measured.update(zip(names, matrices, strict=True))
+        return read_only(self.measured[distance])
 
-    def _measure(self, distance: Distance) -> None:
-        left = self.scaling.transform(self.bags)
-        right = None if self.other is None else self.scaling.transform(self.other)
-        if distance.family is None:
-            self._measured[self.wanted.index(distance)] = distance.matrix(left, right, np.float32)
-            return
-        relatives = [at for at, each in enumerate(self.wanted) if each.family == distance.family]
-        matrices = distance.family(left, right, [self.wanted[at].variant for at in relatives], np.float32)
-        self._measured.update(zip(relatives, matrices, strict=True))
+    def _scaled(self) -> tuple[Bags, Bags | None]:
+        other = None if self.other is None else self.scaling.transform(self.other)
+        return self.scaling.transform(self.bags), other
+
+
+def _names(distances: Iterable[DistanceLike]) -> frozenset[str]:
+    """A function has no family, so no other pass can yield it."""
+    return frozenset(distance for distance in distances if isinstance(distance, str))
 
 
 @contextmanager
@@ -134,8 +135,7 @@ def expecting(distances: Iterable[DistanceLike]) -> Iterator[None]:
         ...     [round(float(milviz.distance_matrix(bags, "none", name)[0, 1]), 3) for name in variants]
         [5.0, 1.0]
     """
-    # A function has no family, so no other pass can yield it.
-    token = _expected.set(_expected.get() | {name for name in distances if isinstance(name, str)})
+    token = _expected.set(_expected.get() | _names(distances))
     try:
         yield
     finally:

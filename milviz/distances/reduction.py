@@ -158,8 +158,8 @@ def _reduce_tile(tile: _Tile, nearest: _Nearest, scratch: _Scratch) -> None:
             for c in range(np.int64(edges[first_bag]), width):
                 norm, so_far = right_norms[c], to_left[a, column + c]
                 if least[c] <= _TRUSTED_FROM * norm and least[c] < so_far + _TILE_ERROR * norm:
-                    cells = (np.int64(first_rows[c]), last_rows[c] + 1, c, c + 1)
-                    least[c] = _least_exact(values, cells, bounds[c], left, right, factor)
+                    strip = (np.int64(first_rows[c]), last_rows[c] + 1, c, c + 1)
+                    least[c] = _least_exact(values, strip, bounds[c], left, right, factor)
         for c in range(uint64(width)):
             to_left[a, uint64(column) + c] = min(to_left[a, uint64(column) + c], least[c])
 

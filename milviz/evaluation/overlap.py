@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from milviz.bags import Array, Bags
+from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.cautions import Caution
 from milviz.distances.matrices import kept_matrix, scaled_matrices
 from milviz.embed import bag_centres, nearest_bags
@@ -16,17 +16,35 @@ from milviz.prepare.twins import twin_codes
 # The search for look-alikes must not take longer than a quick method's whole score.
 _MOST_BAGS = 4000
 _MOST_PRODUCTS = 2e11
+_LEAST_BAGS = 10
+_SIGNIFICANCE = 0.02
+_EXAMPLES = 3
 
 
 def seen_in_training(training: Bags, other: Bags) -> Array:
-    """Which of `other`, which has the training features, hold the instances of a labelled training bag."""
+    """Which of `other`, which has the training features, hold the instances of a training bag.
+
+    Among labelled training bags, one without a label is not learned from, so it does not count.
+    """
     ours, theirs = np.split(twin_codes(training, other), [len(training)])
-    return np.isin(theirs, ours[training.labelled])
+    return np.isin(theirs, ours if training.labels is None else ours[training.labelled])
 
 
-def check_test_set(training: Bags, test: Bags) -> list[Caution]:
-    """Cautions on bags and groups that occur on both sides, and on a test set of one class or group."""
-    test = match_features(test, training)
+def check_test_set(training: BagsLike, test: BagsLike) -> list[Caution]:
+    """Cautions on bags and groups that occur on both sides, and on a test set of one class or group.
+
+    Args:
+        training: `Bags`, or a list of instances × features arrays.
+        test: the bags that are meant to be new.
+
+    Example:
+        >>> import milviz
+        >>> musk1 = milviz.load_sample("musk1")
+        >>> [caution.kind for caution in milviz.check_test_set(musk1, musk1)]
+        ['copies']
+    """
+    training = as_bags(training)
+    test = match_features(as_bags(test), training)
     cautions = []
     copies = seen_in_training(training, test)
     if copies.any():
@@ -73,7 +91,7 @@ def _on_both_sides(keys: Array, splits: list[Split]) -> Array:
 
 
 def _some(kind: str, bags: Bags, chosen: Array) -> Caution:
-    examples = ", ".join(map(str, bags.ids[chosen][:3]))
+    examples = ", ".join(map(str, bags.ids[chosen][:_EXAMPLES]))
     return Caution(kind, count=int(chosen.sum()), total=len(bags), examples=examples)
 
 
@@ -83,7 +101,7 @@ def _as_centres(bags: Bags) -> Bags:
 
 def _look_alikes(training: Bags, test: Bags, considered: Array) -> Array:
     """Test bags nearer to a training bag than its own nearest neighbour, if there are too many of them."""
-    if len(training) < 10 or not considered.any():
+    if len(training) < _LEAST_BAGS or not considered.any():
         return np.zeros(len(test), bool)
     if len(training) > _MOST_BAGS:
         training = training.subset(bag_order(training)[:_MOST_BAGS])
@@ -95,13 +113,11 @@ def _look_alikes(training: Bags, test: Bags, considered: Array) -> Array:
     neighbours = nearest_bags(within, 2)
     gaps = np.take_along_axis(within, neighbours, 1)
     close = considered & (across.min(axis=1) < gaps[across.argmin(axis=1), 0])
-    # The rate to expect: each training bag in turn plays the newcomer.
-    usual = np.mean(
-        gaps[:, 0] < gaps[neighbours[:, 0], (neighbours[neighbours[:, 0], 0] == np.arange(len(gaps))) * 1]
-    )
+    # The rate to expect: each training bag in turn plays the newcomer, and counts in no other bag's gap.
+    nearest = neighbours[:, 0]
+    is_mutual = nearest[nearest] == np.arange(len(training))
+    usual = gaps[:, 0] < np.where(is_mutual, gaps[nearest, 1], gaps[nearest, 0])
     # Both rates are estimates, so they are compared as two samples.
-    counts = [
-        [close.sum(), (considered & ~close).sum()],
-        np.rint([usual * len(gaps), (1 - usual) * len(gaps)]),
-    ]
-    return close & (stats.fisher_exact(np.array(counts, int), alternative="greater").pvalue < 0.02)
+    counts = [[close.sum(), (considered & ~close).sum()], [usual.sum(), (~usual).sum()]]
+    is_unusual = stats.fisher_exact(counts, alternative="greater").pvalue < _SIGNIFICANCE
+    return close if is_unusual else np.zeros(len(test), bool)

@@ -4,8 +4,6 @@ A function marked `@shared` is an ordinary function until a `shared_work()` bloc
 therefore call the very estimators that a script calls, and there is no second, faster implementation.
 """
 
-import copy
-import inspect
 import sys
 import threading
 from collections import OrderedDict
@@ -20,7 +18,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from milviz.bags import Array, Bags
-from milviz.runtime.keys import key_of
+from milviz.runtime.keys import PLAIN_TYPES, key_of
 from milviz.runtime.progress import report
 
 Arguments = ParamSpec("Arguments")
@@ -147,15 +145,13 @@ def shared_with_labels(function: Callable[Arguments, Result]) -> Callable[Argume
 
 
 def _sharing(function: Callable[Arguments, Result], with_labels: bool) -> Callable[Arguments, Result]:
-    signature = inspect.signature(function)
-
     @wraps(function)
     def sharing(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         if not is_sharing():
             return function(*args, **kwargs)
-        call = signature.bind(*args, **kwargs)
-        call.apply_defaults()
-        key = (function, *(key_of(argument, with_labels) for argument in call.arguments.values()))
+        key = (function, *[key_of(argument, with_labels) for argument in args])
+        if kwargs:
+            key += (key_of(dict(sorted(kwargs.items())), with_labels),)
         return _own_copy(remember(key, lambda: function(*args, **kwargs)))
 
     return sharing
@@ -169,7 +165,7 @@ def read_only(array: Array) -> Array:
 
 
 def _own_copy(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float | Bags | type):
+    if type(value) in PLAIN_TYPES or isinstance(value, (Bags, type)):
         return value
     if isinstance(value, np.ndarray):
         return value.copy(order="K") if value.flags.writeable else value
@@ -180,7 +176,7 @@ def _own_copy(value: Any) -> Any:
     if isinstance(value, tuple) and hasattr(value, "_make"):  # a named tuple
         return value._make(map(_own_copy, value))
     if is_dataclass(value):
-        duplicate = copy.copy(value)
+        duplicate = object.__new__(type(value))
         vars(duplicate).update(_own_copy(vars(value)))
         return duplicate
     return value.copy() if hasattr(value, "copy") else value  # as sets and pandas' tables have

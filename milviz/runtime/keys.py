@@ -2,11 +2,15 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from milviz.bags import Bags, digest
+
+PLAIN_TYPES = frozenset([type(None), bool, int, float, str])
+_SMALL_BYTES = 2000  # up to here an array is its own key, which is quicker than a digest
 
 
 def key_of(value: Any, with_labels: bool) -> Any:
@@ -15,16 +19,16 @@ def key_of(value: Any, with_labels: bool) -> Any:
     An estimator counts by its class and parameters, not by what it has learned, and a dataclass by the
     fields that it compares.
     """
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, str | int | float):
+    if type(value) in PLAIN_TYPES:
         return type(value), value  # 1 and 1.0 are equal, but one is a count and the other a share
+    if isinstance(value, np.generic):
+        return key_of(value.item(), with_labels) if type(value.item()) in PLAIN_TYPES else value
     if isinstance(value, Bags):
         return Bags, value.fingerprint if with_labels else value.features_key
     if isinstance(value, np.ndarray):
         if value.dtype == object:  # it may hold arrays, whose text is cut short
             return np.ndarray, key_of(value.tolist(), with_labels)
-        return np.ndarray, digest(value)
+        return value.dtype, value.shape, value.tobytes() if value.nbytes <= _SMALL_BYTES else digest(value)
     if isinstance(value, list | tuple):
         return type(value), *(key_of(item, with_labels) for item in value)
     if isinstance(value, set | frozenset):
@@ -36,7 +40,12 @@ def key_of(value: Any, with_labels: bool) -> Any:
     if hasattr(value, "get_params"):
         return type(value), key_of(value.get_params(deep=False), with_labels)
     if is_dataclass(value):
-        compared = [getattr(value, field.name) for field in fields(value) if field.compare]
-        return type(value), key_of(compared, with_labels)
+        kind: Any = type(value)
+        return kind, *[key_of(getattr(value, name), with_labels) for name in _compared(kind)]
     # Nothing tells whether an unhashable object has changed, so its key equals no other.
     return value if isinstance(value, Hashable) else object()
+
+
+@cache
+def _compared(dataclass: Any) -> list[str]:
+    return [field.name for field in fields(dataclass) if field.compare]

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.metrics import silhouette_score
+from sklearn.model_selection import cross_val_score
 
 import milviz
 from milviz.cluster.medoids import STARTS, k_medoids, steps_from
@@ -57,7 +58,14 @@ def test_restarts_are_seeded_and_extend_the_first_start(musk1, init):
     [
         ({"n_clusters": 93}, "from 1 to 92"),
         ({"init": [0, 0, 1, 2, 3]}, "5 different"),
-        ({"distance": "x"}, "average"),
+        ({"distance": "x"}, "average.*precomputed, or a function"),
+        ({"distance": ["average"]}, "distance must"),
+        ({"n_clusters": 2.5}, "whole number from 1 to 92"),
+        ({"n_init": 2.5}, "n_init must be a whole number"),
+        ({"init": None}, "init must be one of"),
+        ({"init": [0, 1, 2, 3, [4]]}, "5 different"),
+        ({"init": [0, 1, 2, 3, 92]}, "from 0 to 91"),
+        ({"random_state": -1}, "whole number from 0"),
     ],
 )
 def test_bad_settings_say_what_to_change(musk1, options, cause):
@@ -105,3 +113,73 @@ def test_musk1_is_recognised_in_any_order_and_scale_and_nothing_else_is(musk1):
     assert milviz.recognise_sample(musk1.replace(labels=random.permutation(musk1.labels))) is None
     assert milviz.recognise_sample(musk1.replace(instances=random.permutation(musk1.instances))) is None
     assert milviz.recognise_sample(musk1.subset(range(91))) is None
+
+
+def test_a_precomputed_matrix_gives_what_its_bags_give(musk1):
+    matrix, start = milviz.distance_matrix(musk1), [0, 20, 40, 60, 80]
+    model, usual = (
+        milviz.BAMIC(distance="precomputed", init=start).fit(matrix),
+        milviz.BAMIC(init=start).fit(musk1),
+    )
+    assert (model.labels_ == usual.labels_).all() and model.inertia_ == usual.inertia_
+    assert (model.predict(matrix[:7]) == usual.labels_[:7]).all()
+    assert (model.transform(matrix[:7]) == matrix[:7, usual.medoid_indices_]).all()
+    assert matrix.flags.writeable
+
+
+def test_a_precomputed_result_does_not_depend_on_the_order_of_the_rows(musk1):
+    matrix, order = milviz.distance_matrix(musk1), np.random.default_rng(0).permutation(92)
+    model = milviz.BAMIC(distance="precomputed")
+    assert (model.fit_predict(matrix)[order] == model.fit_predict(matrix[np.ix_(order, order)])).all()
+
+
+def test_cross_validation_slices_a_precomputed_matrix():
+    line = np.array([0, 1, 2, 10, 11, 13])
+    scores = cross_val_score(milviz.BAMIC(1, distance="precomputed"), np.abs(line - line[:, None]), cv=2)
+    assert scores.tolist() == [-30, -31]
+
+
+@pytest.mark.parametrize(
+    ("matrix", "cause"),
+    [
+        (np.zeros((2, 3)), "square"),
+        ([[0, 1], [2, 0]], "symmetric"),
+        ([[1, 0.5], [0.5, 1]], "diagonal"),
+        ([[0, -1], [-1, 0]], r"-1.0 at \[0, 1\]"),
+        ([[0, 1], [np.nan, 0]], r"nan at \[1, 0\]"),
+        (slow.random_bags(0), "in place of the bags"),
+        (milviz.Bags.from_arrays([[[0]], [[1]]]), "in place of the bags"),
+    ],
+)
+def test_a_bad_precomputed_matrix_is_refused(matrix, cause):
+    with pytest.raises(milviz.InputError, match=cause):
+        milviz.BAMIC(1, distance="precomputed").fit(matrix)
+
+
+def test_new_precomputed_rows_need_a_column_for_each_training_bag():
+    with pytest.raises(milviz.InputError, match="each of the 2 training bags; got 1"):
+        milviz.BAMIC(1, distance="precomputed").fit([[0, 1], [1, 0]]).predict([[1]])
+
+
+def test_the_columns_have_names():
+    bags = slow.random_bags(0)
+    model = milviz.BAMIC(2).set_output(transform="pandas")
+    assert model.fit_transform(bags).columns.tolist() == ["bamic0", "bamic1"]
+    assert (model.predict(bags) == model.labels_).all()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"ks": []},
+        {"ks": 3},
+        {"ks": [2.5]},
+        {"n_init": 2.5},
+        {"seed": None},
+        {"init": "x"},
+        {"distance": "all"},
+    ],
+)
+def test_bad_settings_of_the_curves_are_refused(options):
+    with pytest.raises(milviz.InputError, match=r"must"):
+        milviz.quality_curves(slow.random_bags(0), **{"ks": [2]} | options)

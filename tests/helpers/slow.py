@@ -34,3 +34,7 @@ def k_medoids(matrix, medoids):
 def random_bags(seed, count=12, most=6, features=3):
     random = np.random.default_rng(seed)
     return [random.normal(size=(random.integers(1, most + 1), features)) for _ in range(count)]
+
+
+def between_centres(a, b):
+    return np.linalg.norm(a.mean(axis=0) - b.mean(axis=0))

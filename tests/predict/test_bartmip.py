@@ -114,3 +114,28 @@ def test_the_library_loads_neither_streamlit_nor_umap():
 @pytest.mark.parametrize(("name", "floor"), [("trec_1.mat", 0.92), ("rec_sport_hockey.txt", 0.80)])
 def test_the_defaults_suit_text(corpus, name, floor):
     assert milviz.evaluate(milviz.BARTMIP(), milviz.read_bags(corpus / name)).score >= floor
+
+
+def test_each_column_is_named_for_its_distance_and_medoid():
+    bags = milviz.Bags.from_arrays([[[0]], [[1]], [[5]]], [0, 0, 1], ids=np.array(["a", "b", "c"]))
+    names = milviz.BARTMIP(n_clusters=1, distance="all").fit(bags).get_feature_names_out()
+    assert names.tolist() == ["average distance to b", "maximal distance to b", "minimal distance to b"]
+
+
+def test_lists_of_arrays_are_explained_and_checked_as_bags_are():
+    training, new = milviz.make_toy("key-instance"), milviz.make_toy("key-instance", seed=99)
+    model = milviz.BARTMIP().fit(training)
+    expected = milviz.explain(model, training, new, 1).instance_effects
+    assert (milviz.explain(model, list(training), list(new), 1).instance_effects == expected).all()
+    assert milviz.check_test_set(list(training), list(training)[:3])[0].values["count"] == 3
+
+
+def test_an_explanation_needs_the_model_its_own_bags_and_one_of_the_new():
+    bags = milviz.make_toy("key-instance")
+    model = milviz.BARTMIP().fit(bags)
+    with pytest.raises(milviz.InputError, match="got CitationKNN"):
+        milviz.explain(milviz.CitationKNN(), bags, bags, 0)
+    with pytest.raises(milviz.InputError, match="training has 3"):
+        milviz.explain(model, bags.subset(range(3)), bags, 0)
+    with pytest.raises(milviz.InputError, match="index must"):
+        milviz.explain(model, bags, bags, len(bags))

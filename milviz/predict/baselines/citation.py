@@ -17,11 +17,15 @@ MOST_BAGS = 10_000
 # Distances within their own error of each other are tied, so that rounding never picks the voters.
 _TIED = 1 + 1e-4
 _CASTING_VOTE = 1e-6
+_VOTE_DECIMALS = 9  # so that a draw is one whatever the order of the sum
 
 
 def _kth_least(matrix: Array, k: int) -> Array:
+    """For each row, the distance up to which a bag is among the k nearest."""
+    if k == 0:
+        return np.full(len(matrix), -np.inf)
     at = min(k, matrix.shape[1]) - 1
-    return np.partition(matrix, at, axis=1)[:, at] * _TIED if k else np.full(len(matrix), -1.0)
+    return np.partition(matrix, at, axis=1)[:, at] * _TIED
 
 
 class CitationKNN(BagClassifier):
@@ -34,6 +38,13 @@ class CitationKNN(BagClassifier):
         references: how many of the nearest training bags vote.
         citers: a training bag also votes if the new bag would be among this many of its nearest.
         scaling: "auto", "min-max", "z-score" or "none".
+
+    Example:
+        >>> import milviz
+        >>> bags = [[[0], [1]], [[1]], [[2]], [[8], [9]], [[10]], [[9]]]
+        >>> model = milviz.CitationKNN(references=1, citers=1).fit(bags, ["a", "a", "a", "b", "b", "b"])
+        >>> model.predict([[[1.5]], [[11]]]).tolist()
+        ['a', 'b']
     """
 
     def __init__(self, references: int = 3, citers: int = 5, *, scaling: str = "auto") -> None:
@@ -67,7 +78,7 @@ class CitationKNN(BagClassifier):
             (minimal <= _kth_least(minimal, self.references)[:, None]) @ self._ballots
             + (minimal <= self._citing_within) @ self._ballots
             + (average <= _kth_least(average, 1)[:, None]) @ self._ballots * _CASTING_VOTE
-        ).round(9)
+        ).round(_VOTE_DECIMALS)
         return votes / votes.sum(axis=1, keepdims=True)
 
     def predict(self, X: BagsLike) -> Array:
