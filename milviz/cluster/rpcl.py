@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from milviz.bags import Array
+from milviz.base import Estimator
 from milviz.cautions import Caution
 from milviz.cluster.density import neighbour_density, radius_density, typical_radius
 from milviz.cluster.seeds import generator
@@ -73,7 +74,7 @@ def kept_units(points: Array, units: Array) -> Array:
     return counts >= min(KEPT_SHARE * len(points), counts.max())
 
 
-class RPCL(ClusterMixin, BaseEstimator):
+class RPCL(ClusterMixin, Estimator):
     """Cluster vectors by driving out surplus units (Xu, Krzyzak and Oja, 1993). Nothing is scaled.
 
     Args:
