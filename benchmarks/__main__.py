@@ -1,4 +1,4 @@
-"""`python -m benchmarks [PART ...]` prints the table of docs/performance.md."""
+"""`python -m benchmarks [PART ...]` prints the tables of docs/performance.md."""
 
 import importlib
 import sys
@@ -19,13 +19,21 @@ PARTS = (
     "scale",
 )
 
-for part in sys.argv[1:] or PARTS:
-    if part not in PARTS:
-        sys.exit(f"The parts are {', '.join(PARTS)}.")
-    print(f"\n### {part}\n\n| what | measured | target | met |\n|---|---|---|---|")
+
+def print_part(part: str) -> None:
+    print(f"\n## {part}")
     try:
-        for what, measured, target, met in importlib.import_module(f"benchmarks.{part}").rows():
-            verdict = "" if target == "reported" else "yes" if met else "**no**"
-            print(f"| {what} | {measured} | {target} | {verdict} |", flush=True)
+        for table in importlib.import_module(f"benchmarks.{part}").tables():
+            print()
+            for line in table.lines():
+                print(line, flush=True)
     except (Unavailable, ModuleNotFoundError) as reason:
-        print(f"| the rest of this part | not run: {reason} | | **no** |")
+        print(f"\nThe rest of this part was not run: {reason}.")
+
+
+if __name__ == "__main__":
+    parts = sys.argv[1:] or PARTS
+    if not set(parts) <= set(PARTS):
+        sys.exit(f"The parts are {', '.join(PARTS)}.")
+    for part in parts:
+        print_part(part)

@@ -1,15 +1,16 @@
 """Whether the stated uncertainty is true: learners are fitted and scored on many simulated datasets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from itertools import product
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 import milviz
-from benchmarks.timing import Row
+from benchmarks.tables import Table, percent
 from milviz import Bags, Protocol
 from milviz.bags import Array
 
@@ -43,6 +44,15 @@ DESIGNS = {
     "19 test bags": Design(_SINGLE, test=(1,) * 19),
     "test bags in 8 groups of 5": Design(_SINGLE, test=(5,) * 8),
 }
+_FIVE_METHOD_DESIGNS = ("10 folds", "19 test bags")
+_BARTMIP_DESIGNS = ("10 folds", "2 folds", "leave one out", "20 groups of 5", "19 test bags")
+# The strengths of two methods' signals.
+_EQUALLY_USEFUL, _LARGE_GAP = (0.6, 0.6), (2, 0)
+_COVERS, _BARTMIP_COVERS = "covers chance", "BARTMIP's covers chance"
+_DIFFER, _FIVE_DIFFER = "two equal methods differ", "any of five is behind"
+_FOUND, _WIDTH = "a large gap is found", "width"
+# Each measure, and what picks its worst value.
+_MEASURES = {_COVERS: min, _BARTMIP_COVERS: min, _DIFFER: max, _FIVE_DIFFER: max, _FOUND: min, _WIDTH: max}
 
 
 def draw(groups: tuple[int, ...], metric: str, signal: Array, random: np.random.Generator, name: str) -> Bags:
@@ -140,10 +150,15 @@ def _chance(result: milviz.Evaluation) -> float:
     return -float(np.mean(result.predicted**2))
 
 
-def on_noise(
-    design: Design, metric: str, kind: str, count: int, methods: int = 2
-) -> tuple[float, float, float]:
+class OnNoise(NamedTuple):
     """How often the interval covers chance, how often equal methods differ, and the median width."""
+
+    covered: float
+    differed: float
+    width: float
+
+
+def on_noise(design: Design, metric: str, kind: str, count: int, methods: int = 2) -> OnNoise:
     covered, differed, widths = [], [], []
     for results in trials(design, metric, kind, (0,) * methods, count):
         differed.append(bool(milviz.verdict(results).behind))
@@ -151,7 +166,7 @@ def on_noise(
             low, high = result.interval()
             covered.append(low <= _chance(result) <= high)
             widths.append(high - low)
-    return float(np.mean(covered)), float(np.mean(differed)), float(np.median(widths))
+    return OnNoise(float(np.mean(covered)), float(np.mean(differed)), float(np.median(widths)))
 
 
 def gaps_found(design: Design, metric: str, signal: tuple[float, ...], count: int) -> float:
@@ -160,39 +175,39 @@ def gaps_found(design: Design, metric: str, signal: tuple[float, ...], count: in
     return float(np.mean([bool(verdict.behind) for verdict in verdicts]))
 
 
-def _each_metric(measure: Callable[[str], float], form: str = ".1%") -> tuple[str, list[float]]:
-    values = [measure(metric) for metric in METRICS]
-    return ", ".join(format(value, form) for value in values).replace("%", " %"), values
-
-
-def _design_rows(name: str, design: Design) -> Iterator[Row]:
-    noise = {
-        metric: np.array([on_noise(design, metric, kind, DRAWS) for kind in ("line", "neighbours")])
-        for metric in METRICS
+def _measured(name: str, metric: str) -> dict[str, float]:
+    design = DESIGNS[name]
+    line, neighbours = (on_noise(design, metric, kind, DRAWS) for kind in ("line", "neighbours"))
+    found = {
+        _COVERS: min(line.covered, neighbours.covered),
+        _DIFFER: max(line.differed, neighbours.differed, gaps_found(design, metric, _EQUALLY_USEFUL, DRAWS)),
+        _FOUND: gaps_found(design, metric, _LARGE_GAP, DRAWS // 4),
+        _WIDTH: line.width,
     }
-    text, values = _each_metric(lambda metric: noise[metric][:, 0].min())
-    widths, _ = _each_metric(lambda metric: noise[metric][0, 2], ".2f")
-    yield f"{name}: the interval covers chance", f"{text} (widths {widths})", "≥ 93 %", min(values) >= 0.93
-    text, values = _each_metric(
-        lambda metric: max(*noise[metric][:, 1], gaps_found(design, metric, (0.6, 0.6), DRAWS))
-    )
-    yield f"{name}: equal methods differ", text, "≤ 7 %", max(values) <= 0.07
-    text, _ = _each_metric(lambda metric: gaps_found(design, metric, (2, 0), DRAWS // 4))
-    yield f"{name}: a large gap is found", text, "reported", True
+    if name in _FIVE_METHOD_DESIGNS:
+        found[_FIVE_DIFFER] = on_noise(design, metric, "line", DRAWS, methods=_BLOCKS).differed
+    if name in _BARTMIP_DESIGNS:
+        found[_BARTMIP_COVERS] = on_noise(design, metric, "BARTMIP", DRAWS // 2, methods=1).covered
+    return found
 
 
-def _bartmip_row(name: str) -> Row:
-    text, values = _each_metric(lambda metric: on_noise(DESIGNS[name], metric, "BARTMIP", DRAWS // 2, 1)[0])
-    return f"`BARTMIP()`, {name}: the interval covers chance", text, "≥ 93 %", min(values) >= 0.93
+def _cell(found: dict[str, float], measure: str) -> str:
+    if measure not in found:
+        return ""
+    return f"{found[measure]:.2f}" if measure == _WIDTH else percent(found[measure])
 
 
-def _five_methods_row(name: str) -> Row:
-    text, values = _each_metric(lambda metric: on_noise(DESIGNS[name], metric, "line", DRAWS, _BLOCKS)[1])
-    return f"{name}: any of five equal methods is behind", text, "≤ 7 %", max(values) <= 0.07
-
-
-def rows() -> Iterator[Row]:
-    for name, design in DESIGNS.items():
-        yield from _design_rows(name, design)
-    yield from map(_five_methods_row, ("10 folds", "19 test bags"))
-    yield from map(_bartmip_row, ("10 folds", "2 folds", "leave one out", "20 groups of 5", "19 test bags"))
+def tables() -> Iterator[Table]:
+    measured = {case: _measured(*case) for case in product(DESIGNS, METRICS)}
+    rows = []
+    for metric in METRICS:
+        designs = [measured[name, metric] for name in DESIGNS]
+        worst = {
+            measure: pick(found[measure] for found in designs if measure in found)
+            for measure, pick in _MEASURES.items()
+        }
+        usual = [_cell(measured["10 folds", metric], measure) for measure in (_FOUND, _WIDTH)]
+        rows.append([metric, *(_cell(worst, measure) for measure in _MEASURES), *usual])
+    yield Table(["worst design", *_MEASURES, "found with 10 folds", "width with 10 folds"], rows)
+    details = [[*case, *(_cell(found, measure) for measure in _MEASURES)] for case, found in measured.items()]
+    yield Table(["design", "score", *_MEASURES], details, is_detail=True)

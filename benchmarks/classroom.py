@@ -18,11 +18,12 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks.browser import Server, serve
-from benchmarks.timing import Row, at_most
+from benchmarks.tables import Table, figure, one_row
 from milviz.datasets.samples import SAMPLES
 from milviz.distances.table import DISTANCES
 
 VISITORS, ACTIONS, PAUSE = 30, 84, 5
+_ESTIMATE_SECONDS = 15  # until the grid asks whether to go on
 _PAGES = ("distances", "bamic", "quality", "map", "bartmip")
 _BIG_GRID = "data=musk2&repeats=10&grid.medoids=0.1,0.2,0.4,0.6,0.8,1"
 
@@ -46,7 +47,8 @@ class Visitor:
             element = reply.delta.new_element
             if kind := element.WhichOneof("type"):
                 content = getattr(element, kind)
-                self.faults += kind == "exception" or (kind == "html" and "notice error" in content.body)
+                if kind == "exception" or (kind == "html" and "notice error" in content.body):
+                    self.faults += 1
                 if hasattr(content, "id") and hasattr(content, "label"):
                     self.widgets[content.label] = content.id
             if reply.HasField("page_info_changed"):
@@ -64,29 +66,30 @@ def _connect(server: Server) -> Any:
     )
 
 
+def _changes(page: str, chance: random.Random) -> dict[str, dict[str, Any]]:
+    """A new value for each control of a page, by its label."""
+    changes: dict[str, dict[str, Any]] = {
+        "Hausdorff distance": dict(string_array_value=dict(data=[chance.choice(list(DISTANCES))])),
+        "Seed": dict(double_value=chance.randint(0, 20)),
+    }
+    if page != "bartmip":  # it takes a share of medoids instead
+        changes["Clusters, k"] = dict(double_array_value=dict(data=[chance.randint(2, 40)]))
+    return changes
+
+
 def _attend(server: Server, number: int) -> tuple[list[float], int]:
     chance = random.Random(number)
     times: list[float] = []
     with _connect(server) as socket:
         time.sleep(chance.uniform(0, PAUSE))
-        visitor = Visitor(
-            socket, _PAGES[number % len(_PAGES)], f"data={list(SAMPLES)[number % len(SAMPLES)]}"
-        )
+        page, sample = _PAGES[number % len(_PAGES)], list(SAMPLES)[number % len(SAMPLES)]
+        visitor = Visitor(socket, page, f"data={sample}")
         visitor.run()
         for _ in range(ACTIONS):
             time.sleep(max(0, PAUSE - (times[-1] if times else chance.uniform(0, PAUSE))))
-            value: Any
-            label, value = chance.choice(
-                [
-                    ("Clusters, k", dict(double_array_value=dict(data=[chance.randint(2, 40)]))),
-                    (
-                        "Hausdorff distance",
-                        dict(string_array_value=dict(data=[chance.choice(list(DISTANCES))])),
-                    ),
-                    ("Seed", dict(double_value=chance.randint(0, 20))),
-                ]
-            )
-            times.append(visitor.run(label, **value))
+            changes = _changes(page, chance)
+            label = chance.choice(list(changes))
+            times.append(visitor.run(label, **changes[label]))
     return times, visitor.faults
 
 
@@ -96,13 +99,13 @@ def megabytes(server: Server) -> float:
     return sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / 1e6
 
 
-def rows() -> Iterator[Row]:
+def tables() -> Iterator[Table]:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
         with serve(log=log, NUMBA_THREADING_LAYER="workqueue") as server, _connect(server) as socket:
             tuner = Visitor(socket, "tune", _BIG_GRID)
             tuner.run()
-            time.sleep(15)
+            time.sleep(_ESTIMATE_SECONDS)
             tuner.run()
             if "Continue" in tuner.widgets:
                 tuner.run("Continue", trigger_value=True)
@@ -115,14 +118,14 @@ def rows() -> Iterator[Row]:
             tuner.run()
         times = np.concatenate([future.result()[0] for future in futures])
         faults = sum(future.result()[1] for future in futures) + log.read_text().count("Traceback")
-    grid = "still running" if "Stop" in tuner.widgets else "done by the end"
-    yield f"Errors in {len(times):,} actions, under workqueue (grid {grid})", str(faults), "0", not faults
-    yield at_most(
-        f"95th percentile of the responses (median {np.median(times):.2f} s)",
-        np.quantile(times, 0.95),
-        2,
-        "s",
+    sixths = [f"{max(part):.0f}" for part in np.array_split(memory, 6)]
+    yield one_row(
+        {
+            "actions": f"{len(times):,}",
+            "errors": str(faults),
+            "median, s": figure(np.median(times)),
+            "95th percentile, s": figure(np.quantile(times, 0.95)),
+            "grid at the end": "running" if "Stop" in tuner.widgets else "done",
+            **dict(zip(("MB, 1st sixth", "2nd", "3rd", "4th", "5th", "6th"), sixths, strict=True)),
+        }
     )
-    sixths = [max(part) for part in np.array_split(memory, 6)]
-    measured = ", ".join(f"{value:.0f}" for value in sixths)
-    yield "Memory in each sixth of the run (MB)", measured, "levels off", sixths[-1] <= 1.05 * sixths[-2]

@@ -24,6 +24,7 @@ IN_CORPUS = {
     "hockey": "rec_sport_hockey.txt",
     "lj-160": "lj_160_166_1.csv",
 }
+STANDARD = ("musk1", "musk2", "elephant", "fox", "tiger")
 _IN_PACKAGE = {"birds": "birds_brown_creeper", "protein": "protein", "breast cancer": "ucsb_breast_cancer"}
 
 
@@ -42,6 +43,11 @@ def load(name: str) -> Bags:
         return bags
     with warnings.catch_warnings(action="ignore"):  # of instance labels, which are rightly left out
         return milviz.read_bags(corpus_file(name))
+
+
+def title(name: str) -> str:
+    unusual = {"trec": "TREC 1", "corel-dogs": "Corel dogs"}
+    return unusual.get(name, name.capitalize())
 
 
 def corpus_file(name: str) -> Path:

@@ -3,18 +3,26 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations, product
+from statistics import geometric_mean
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances
 
 import milviz
-from benchmarks.data import load
-from benchmarks.timing import Row, seconds
+from benchmarks.data import load, title
+from benchmarks.tables import Row, Table, speed_row, speed_table
+from benchmarks.timing import seconds
 from milviz.bags import Array, Bags
 from milviz.cluster.medoids import k_medoids, run_from
 
 DATASETS = ("musk2", "elephant", "corel-dogs", "birds", "protein", "breast cancer")
+_HEADER = (
+    *("distances", "milviz, ms", "scikit-learn, ms", "SciPy, ms", "torch, ms"),
+    *("faster of the first two ÷ milviz", "torch ÷ milviz", "milviz ÷ product", "relative error"),
+)
+_BLOCK_INSTANCES, _CHECKED_BAGS, _PRODUCT_SIDE = 512, 100, 4000
+_KS, _STARTS = (5, 20, 35, 50, 65, 80), 100
 
 
 def average_hausdorff(a: Array, b: Array) -> float:
@@ -30,7 +38,7 @@ def scipy_per_pair(arrays: list[Array]) -> Array:
 
 
 def _blocks(bags: Bags) -> list[tuple[int, int]]:
-    step = max(1, 512 * len(bags) // len(bags.instances))
+    step = max(1, _BLOCK_INSTANCES * len(bags) // len(bags.instances))
     return [(first, min(first + step, len(bags))) for first in range(0, len(bags), step)]
 
 
@@ -58,56 +66,57 @@ def torch_in_batches(bags: Bags) -> Array:
 
 
 def half_product_seconds(instances: Array) -> float:
-    """The float32 product for half the instance pairs, timed on up to 4,000 × 4,000 of them."""
-    side = instances[:4000].astype(np.float32)
+    """The float32 product for half the instance pairs, timed on some of them."""
+    side = instances[:_PRODUCT_SIDE].astype(np.float32)
     other, out = side.T.copy(), np.empty((len(side), len(side)), np.float32)
     return seconds(lambda: np.matmul(side, other, out=out)) * (len(instances) / len(side)) ** 2 / 2
 
 
-def distance_rows() -> Iterator[Row]:
+def _relative_error(bags: Bags) -> float:
+    some = bags.subset(range(0, len(bags), 1 + len(bags) // _CHECKED_BAGS))
+    exact = scipy_per_pair(list(some))
+    errors = np.abs(milviz.bag_distances(some) - exact)
+    return float((errors / np.maximum(exact, np.finfo(float).tiny)).max())
+
+
+def _distance_rows() -> Iterator[Row]:
     gains, torch_gains = [], []
     for name in DATASETS:
         bags = load(name)
         ours = seconds(partial(milviz.bag_distances, bags))
         blocks, torch = (seconds(partial(peer, bags)) for peer in (scikit_learn_in_blocks, torch_in_batches))
         pairs = seconds(partial(scipy_per_pair, list(bags)), budget=0, least=1)
-        some = bags.subset(range(0, len(bags), 1 + len(bags) // 100))
-        exact = scipy_per_pair(list(some))
-        error = (np.abs(milviz.bag_distances(some) - exact) / np.maximum(exact, 1e-300)).max()
         gains.append(min(blocks, pairs) / ours)
         torch_gains.append(torch / ours)
-        times = f"{ours * 1e3:.1f} ms; scikit-learn {blocks * 1e3:.0f}, "
-        times += f"SciPy {pairs * 1e3:.0f}, torch {torch * 1e3:.0f}"
-        floor = 5 if name in ("musk2", "corel-dogs") else 3
-        measured = f"{gains[-1]:.1f} × ({times}); error {error:.0e}"
-        yield f"Distances, {name}", measured, f"≥ {floor} ×; ≤ 1e-4", gains[-1] >= floor and error <= 1e-4
-    for what, values, target in (("the faster peer", gains, 12), ("torch.cdist", torch_gains, 4)):
-        mean = float(np.exp(np.log(values).mean()))
-        yield f"Distances, geometric mean against {what}", f"{mean:.1f} ×", f"≥ {target} ×", mean >= target
-    musk2 = load("musk2")
-    ratio = seconds(partial(milviz.bag_distances, musk2)) / half_product_seconds(musk2.instances)
-    yield (
-        "Distances, musk2, against the product for half the pairs",
-        f"{ratio:.2f} ×",
-        "≤ 1.5 ×",
-        ratio <= 1.5,
-    )
+        yield (
+            title(name),
+            f"{ours * 1e3:.1f}",
+            *(f"{taken * 1e3:.0f}" for taken in (blocks, pairs, torch)),
+            f"{gains[-1]:.1f}",
+            f"{torch_gains[-1]:.1f}",
+            f"{ours / half_product_seconds(bags.instances):.2f}",
+            f"{_relative_error(bags):.0e}",
+        )
+    means = (f"{geometric_mean(ratios):.1f}" for ratios in (gains, torch_gains))
+    yield "geometric mean", "", "", "", "", *means, "", ""
 
 
 def _bamic_row(name: str) -> Row:
     import kmedoids
 
     matrix = milviz.distance_matrix(load(name))
-    starts = [k_medoids(matrix, k, n_init=100).starts for k in (5, 20, 35, 50, 65, 80)]
+    starts = [k_medoids(matrix, k, n_init=_STARTS).starts for k in _KS]
     ranks = np.arange(len(matrix))
     ours = seconds(lambda: [run_from(matrix, each, ranks) for each in starts])
     theirs = seconds(
-        lambda: [kmedoids.alternating(matrix, each[at].copy()) for each, at in product(starts, range(100))]
+        lambda: [
+            kmedoids.alternating(matrix, each[at].copy()) for each, at in product(starts, range(_STARTS))
+        ]
     )
-    measured = f"{theirs / ours:.1f} × ({ours * 1e3:.1f} ms against {theirs * 1e3:.0f})"
-    return f"BAMIC, 600 runs on {len(matrix):,} bags, against kmedoids", measured, "≥ 5 ×", theirs >= 5 * ours
+    work = f"BAMIC, {len(_KS) * _STARTS} runs on {len(matrix):,} bags"
+    return speed_row("distances", work, ours, "kmedoids", theirs)
 
 
-def rows() -> Iterator[Row]:
-    yield from distance_rows()
-    yield from map(_bamic_row, ("musk1", "corel-dogs"))
+def tables() -> Iterator[Table]:
+    yield Table(_HEADER, _distance_rows())
+    yield speed_table(map(_bamic_row, ("musk1", "corel-dogs")))

@@ -1,4 +1,4 @@
-"""The accuracy and speed of the networks and baselines. Run with `python -m benchmarks.methods`.
+"""The accuracy and speed of the networks and baselines.
 
 Fox, Tiger and the 20-class Corel set are read from the folder that MILVIZ_CORPUS names.
 """
@@ -6,54 +6,50 @@ Fox, Tiger and the 20-class Corel set are read from the folder that MILVIZ_CORPU
 import time
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 import milviz
-from benchmarks.data import load
-from benchmarks.timing import Row, seconds
-from milviz import BPMIP, MILGCC, AttentionMIL, Bags, Protocol
+from benchmarks.data import STANDARD, load, title
+from benchmarks.tables import Row, Table, percent, speed_row, speed_table
+from benchmarks.timing import seconds
+from milviz import BPMIP, AttentionMIL, Bags, Protocol
 from milviz.base import class_scores
-from milviz.datasets.published import PUBLISHED
 from milviz.predict.methods import METHODS
 
 # The defaults were chosen on other shuffles of the same datasets.
 REPEATED = Protocol(folds=10, repeats=5)
-FLOORS = {
-    "musk1": {"bpmip-linear": 80, "bpmip": 80, "milgcc": 82},
-    "elephant": {"bpmip-linear": 78, "bpmip": 78, "milgcc": 84},
-}
-BASELINES = ("statistics", "citation-knn", "migraph", "miles", "attention")
-BENCHMARKS = ("musk1", "musk2", "elephant", "fox", "tiger")
+NETWORKS = ("bpmip-linear", "bpmip", "milgcc")
+BASELINES = ("attention", "statistics", "citation-knn", "migraph", "miles")
+_NETWORK_DATASETS = ("musk1", "elephant")
+_PLANTED_SEEDS = 10
+_HEADER = (
+    "5 × 10-fold",
+    *map(title, STANDARD),
+    "mean",
+    "20-class Corel, 2 × 10-fold",
+    "finds the planted instance",
+)
 
 
-def _accuracy(model: Any, bags: Bags, protocol: Protocol = REPEATED) -> float:
-    return 100 * milviz.evaluate(model, bags, protocol).scores()["accuracy"]
+def _accuracy(name: str, dataset: str, protocol: Protocol = REPEATED) -> float:
+    return milviz.evaluate(METHODS[name].make(), load(dataset), protocol).scores()["accuracy"]
 
 
-def network_rows() -> Iterator[Row]:
-    for dataset, floors in FLOORS.items():
-        for name, floor in floors.items():
-            found = _accuracy(METHODS[name].make(), load(dataset))
-            what = f"{METHODS[name].title} on {dataset.title()}, 5 × 10-fold"
-            yield what, f"{found:.1f} %", f"≥ {floor} %", found >= floor
+def _network_row(name: str) -> Row:
+    scores = [
+        percent(_accuracy(name, dataset)) if dataset in _NETWORK_DATASETS else "" for dataset in STANDARD
+    ]
+    corel = percent(_accuracy(name, "corel-20", Protocol(folds=10, repeats=2))) if name == "milgcc" else ""
+    planted = percent(_planted_found(name)) if isinstance(METHODS[name].make(), BPMIP) else ""
+    return METHODS[name].title, *scores, "", corel, planted
 
 
-def corpus_rows() -> Iterator[Row]:
-    datasets = [load(name) for name in BENCHMARKS]
-    for method in map(METHODS.__getitem__, BASELINES):
-        found = [_accuracy(method.make(), bags) for bags in datasets]
-        floor = np.mean(list(PUBLISHED[method.title].values())) - 3 if method.title in PUBLISHED else 0
-        yield (
-            f"{method.title}, mean of {', '.join(BENCHMARKS).title()}, 5 × 10-fold",
-            f"{np.mean(found):.1f} % ({', '.join(f'{value:.1f}' for value in found)})",
-            f"≥ {floor:.1f} %" if floor else "reported",
-            bool(np.mean(found) >= floor),
-        )
-    corel = _accuracy(MILGCC(), load("corel-20"), Protocol(folds=10, repeats=2))
-    yield "MIL-GCC on the 20-class Corel set, 2 × 10-fold", f"{corel:.1f} %", "reported", True
+def _baseline_row(name: str) -> Row:
+    scores = [_accuracy(name, dataset) for dataset in STANDARD]
+    return METHODS[name].title, *map(percent, scores), percent(float(np.mean(scores))), "", ""
 
 
 def _planted(seed: int) -> Bags:
@@ -63,29 +59,26 @@ def _planted(seed: int) -> Bags:
     return Bags.from_arrays(arrays, np.arange(100) % 2)
 
 
-def behaviour_rows() -> Iterator[Row]:
-    for name in ("bpmip-linear", "bpmip"):
-        hits = []
-        for seed in range(10):
-            model = METHODS[name].make(seed=seed).fit(_planted(seed))
-            hits += [model.instance_scores(bag).argmax() == 0 for bag in list(_planted(seed + 10))[1::2]]
-        share = 100 * float(np.mean(hits))
-        what = f"{METHODS[name].title}: the top instance is the planted one, in new positive bags"
-        yield what, f"{share:.1f} %", "≥ 90 %", share >= 90
+def _planted_found(name: str) -> float:
+    """How often the top instance of a new positive bag is the planted one."""
+    hits = []
+    for seed in range(_PLANTED_SEEDS):
+        model = METHODS[name].make(seed=seed).fit(_planted(seed))
+        positives = list(_planted(seed + _PLANTED_SEEDS))[1::2]
+        hits += [model.instance_scores(bag).argmax() == 0 for bag in positives]
+    return float(np.mean(hits))
+
+
+def _invariance_table() -> Table:
+    """A bag's prediction should depend neither on the order of its instances nor on the other bags."""
     training, new, random = load("musk1"), load("musk2"), np.random.default_rng(0)
     changed = 0
     for method in METHODS.values():
         model = method.make().fit(training)
         alone = np.vstack([class_scores(model, [random.permutation(bag)]) for bag in new])
         changed += sum(alone.argmax(axis=1) != class_scores(model, list(new)).argmax(axis=1))
-    what = "Predictions that change when a Musk2 bag is shuffled and scored alone, all methods"
-    yield what, f"{changed} of {len(METHODS) * len(new)}", "0", changed == 0
-
-
-def accuracy_rows() -> Iterator[Row]:
-    yield from network_rows()
-    yield from corpus_rows()
-    yield from behaviour_rows()
+    header = "predictions for Musk2, all methods", "changed when a bag is shuffled and scored alone"
+    return Table(header, [(str(len(METHODS) * len(new)), str(changed))], is_detail=True)
 
 
 def _torch_loss(model: Any, weights: dict[str, Any], rows: Any, graph: Any, label: int) -> Any:
@@ -134,23 +127,24 @@ def _torch_seconds(model: Any, bags: Bags) -> float:
     return time.perf_counter() - start
 
 
-def speed_rows() -> Iterator[Row]:
+def _speed_rows() -> Iterator[Row]:
     musk1 = load("musk1")
-    for name in ("bpmip", "milgcc", "attention"):
-        model, what = METHODS[name].make(), f"{METHODS[name].title} on Musk1, against bag-by-bag PyTorch"
-        if not find_spec("torch"):
-            yield what, "not run", "PyTorch is installed", False
-            continue
-        ours = seconds(partial(model.fit, musk1))
-        peer = min(_torch_seconds(model, musk1) for _ in range(2))
-        yield what, f"{peer / ours:.1f} × ({ours:.2f} s against {peer:.2f} s)", "≥ 5 ×", peer >= 5 * ours
-    taken = seconds(lambda: milviz.compare({name: method.make() for name, method in METHODS.items()}, musk1))
-    yield f"All {len(METHODS)} methods on Musk1, 10-fold", f"{taken:.1f} s", "about 20 s", taken <= 20
+    models = {name: method.make() for name, method in METHODS.items()}
+    yield speed_row(
+        "methods",
+        f"all {len(models)} methods, 10-fold, Musk1",
+        seconds(lambda: milviz.compare(models, musk1)),
+    )
     slides = Bags.from_arrays(np.random.default_rng(0).standard_normal((200, 2000, 512), np.float32))
     taken = seconds(lambda: milviz.summarise_bags(slides, 20))
-    yield "20 super-instances each for 200 bags of 2,000 × 512", f"{taken:.1f} s", "reported", True
+    yield speed_row("methods", "20 super-instances each, 200 bags of 2,000 × 512", taken)
+    for name in ("bpmip", "milgcc", "attention"):
+        ours = seconds(partial(models[name].fit, musk1))
+        theirs = min(_torch_seconds(models[name], musk1) for _ in range(2))
+        yield speed_row("methods", f"{METHODS[name].title} on Musk1", ours, "our PyTorch loop", theirs)
 
 
-def rows() -> Iterator[Row]:
-    yield from accuracy_rows()
-    yield from speed_rows()
+def tables() -> Iterator[Table]:
+    yield Table(_HEADER, chain(map(_network_row, NETWORKS), map(_baseline_row, BASELINES)))
+    yield _invariance_table()
+    yield speed_table(_speed_rows())

@@ -6,40 +6,45 @@ import numpy as np
 
 import milviz
 from benchmarks.accuracy import shuffles
-from benchmarks.data import load
-from benchmarks.timing import Row, at_least
+from benchmarks.data import STANDARD, load, title
+from benchmarks.tables import Row, Table, percent
 from milviz.datasets.published import PUBLISHED
 
+_FURTHER = ("Musk1, 20 label shuffles", "their best cell", "LJ-160, R²", "squared error")
+_HEADER = ("nested, 10 × 10-fold", *map(title, STANDARD), "mean", *_FURTHER)
+_BEST_PUBLISHED = 2
 
-def rows() -> Iterator[Row]:
+
+def _on_shuffled_labels() -> Row:
+    """The nested score, and that of the cell which looks best."""
     models = milviz.grid_cells(milviz.BARTMIP(), milviz.preset_grid()) | {-1: milviz.TunedBARTMIP()}
     runs = [milviz.compare(models, bags) for bags in shuffles("musk1")]
-    nested = 100 * np.mean([run.pop(-1).score for run in runs])
-    best = 100 * np.mean([max(result.score for result in run.values()) for run in runs])
-    measured, met = (
-        f"nested {nested:.1f} %, best cell {best:.1f} %",
-        bool(abs(nested - 50) <= 4 and best > 54),
-    )
-    yield "Musk1, 20 label shuffles", measured, "46 to 54 %; above", met
+    nested = np.mean([run.pop(-1).score for run in runs])
+    best = np.mean([max(result.score for result in run.values()) for run in runs])
+    return percent(float(nested)), percent(float(best))
 
+
+def _regression() -> Row:
     result = milviz.evaluate(milviz.TunedBARTMIP(milviz.BARTMIPRegressor()), load("lj-160"))
-    error = result.scores()["squared error"]
-    yield (
-        "LJ-160.166.1, nested squared error",
-        f"{error:.4f} (R² {result.score:.3f})",
-        "≤ 0.006",
-        error <= 0.006,
-    )
+    return f"{result.score:.3f}", f"{result.scores()['squared error']:.4f}"
 
-    scores = []
-    for name in ("musk1", "musk2", "elephant", "fox", "tiger"):
-        scores.append(100 * milviz.evaluate(milviz.TunedBARTMIP(), load(name), milviz.Protocol(10, 10)).score)
-        published = ", ".join(f"{method} {figures[name]}" for method, figures in PUBLISHED.items())
-        yield (
-            f"{name}, nested 10 × 10-fold",
-            f"**{scores[-1]:.1f} %** (published: {published})",
-            "reported",
-            True,
-        )
-    yield at_least("Mean of the five, against the best published mean", float(np.mean(scores)), 82.9, "%")
-    yield at_least("Mean of the five, against our goal", float(np.mean(scores)), 86, "%")
+
+def _with_mean(scores: list[float]) -> Row:
+    return [percent(score) for score in (*scores, float(np.mean(scores)))]
+
+
+def _published_row(method: str) -> Row:
+    scores = [PUBLISHED[method][name] / 100 for name in STANDARD]
+    return f"{method}, published", *_with_mean(scores), *("" for _ in _FURTHER)
+
+
+def tables() -> Iterator[Table]:
+    datasets = [load(name) for name in STANDARD]
+    scores = [
+        milviz.evaluate(milviz.TunedBARTMIP(), bags, milviz.Protocol(10, 10)).score for bags in datasets
+    ]
+    ours = ("`TunedBARTMIP()`", *_with_mean(scores), *_on_shuffled_labels(), *_regression())
+    ranked = sorted(PUBLISHED, key=lambda method: -round(sum(PUBLISHED[method].values()), 1))
+    published = [_published_row(method) for method in ranked]
+    yield Table(_HEADER, [ours, *published[:_BEST_PUBLISHED]])
+    yield Table(_HEADER, published[_BEST_PUBLISHED:], is_detail=True)

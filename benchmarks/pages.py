@@ -4,18 +4,41 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from itertools import product
 from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import Browser, Page
 
 from benchmarks.browser import ROOT, STREAMLIT, chromium, open_page, serve, settle
-from benchmarks.timing import Row, at_most
+from benchmarks.data import title
+from benchmarks.tables import Row, Table, speed_row, speed_table
 
-PAGES = ("", "distances", "map", "bamic", "quality", "rpcl", "bartmip", "tune", "networks", "compare")
-_BARE = (*STREAMLIT, str(ROOT / "benchmarks" / "bare.py"), "--server.address", "127.0.0.1")
-_BARE_OPTIONS = ("--browser.gatherUsageStats", "false")
+# Each page's title and path.
+PAGES = {
+    title: "" if title == "Data" else title.lower()
+    for title in (
+        "Data",
+        "Distances",
+        "Map",
+        "BAMIC",
+        "Quality",
+        "RPCL",
+        "BARTMIP",
+        "Tune",
+        "Networks",
+        "Compare",
+    )
+}
+# The pages that have a k. Each gets another scaling for its first picture, so that nothing is cached.
+_CLUSTERING = {"Distances": "auto", "BAMIC": "min-max", "Quality": "z-score", "Map": "none"}
+# BARTMIP has no k, and is timed on a slider of each learner.
+_LEARNERS = {"rbf-svm": "C", "knn": "Neighbours", "logistic": "C"}
+_VARIANTS = ("maximal", "minimal", "average")
+_BARE_TITLE = "bare page"
+_BARE = (
+    *(*STREAMLIT, str(ROOT / "benchmarks" / "bare.py")),
+    *("--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false"),
+)
 
 # From the release of the mouse button to the frame after a chart with other data has been drawn.
 _WATCH = """() => {
@@ -53,9 +76,7 @@ def _slide(label: str, *shares: float) -> Callable[[Page, int], None]:
 
 _ACTIONS: dict[str, Callable[[Page, int], None]] = {
     "k": _slide("Clusters, k", 0.12, 0.2, 0.09, 0.16, 0.25),
-    "variant": lambda page, turn: page.get_by_role(
-        "radio", name=("maximal", "minimal", "average")[turn % 3]
-    ).click(),
+    "variant": lambda page, turn: page.get_by_role("radio", name=_VARIANTS[turn % len(_VARIANTS)]).click(),
     "seed": lambda page, _: page.get_by_test_id("stNumberInputStepUp").first.click(),
 }
 
@@ -86,93 +107,87 @@ def _launch(
         return time.perf_counter() - start + first_chart(browser, f"{server.url}/{path}")
 
 
-def launch_rows(browser: Browser) -> Iterator[Row]:
+def _launch_row(browser: Browser) -> Row:
     with tempfile.TemporaryDirectory() as empty:
-        bare = median(_launch(browser, "", _BARE + _BARE_OPTIONS, Path(empty)) for _ in range(3))
+        bare = median(_launch(browser, "", _BARE, Path(empty)) for _ in range(3))
     ours = median(_launch(browser) for _ in range(3))
-    yield (
-        "Launch to first chart",
-        f"{ours / bare:.2f} × ({ours:.1f} s against {bare:.1f})",
-        "≤ 1.5 ×",
-        ours <= 1.5 * bare,
-    )
-    times = {}
-    for path in PAGES:
-        with tempfile.TemporaryDirectory() as folder:
-            ignored = shutil.ignore_patterns("__pycache__", ".git", ".venv", ".*_cache")
-            times[path or "data"] = _launch(
-                browser, path, folder=shutil.copytree(ROOT, Path(folder, "app"), ignore=ignored)
-            )
-    measured = ", ".join(f"{name} {taken:.1f}" for name, taken in times.items())
-    yield (
-        "First launch, no kernel compiled, straight to each page (s)",
-        measured,
-        "≤ 10 s",
-        max(times.values()) <= 10,
-    )
+    return speed_row("pages", "launch to first chart", ours, _BARE_TITLE, bare)
 
 
-def response_rows(browser: Browser) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as empty, serve(_BARE + _BARE_OPTIONS, Path(empty)) as server:
+def _first_launch(browser: Browser, path: str) -> float:
+    """From a fresh copy, in which no kernel is compiled."""
+    with tempfile.TemporaryDirectory() as folder:
+        ignored = shutil.ignore_patterns("__pycache__", ".git", ".venv", ".*_cache")
+        return _launch(browser, path, folder=shutil.copytree(ROOT, Path(folder, "app"), ignore=ignored))
+
+
+def _bare_response(browser: Browser) -> float:
+    with tempfile.TemporaryDirectory() as empty, serve(_BARE, Path(empty)) as server:
         page = open_page(browser, server.url)
-        bare = _response(page, _ACTIONS["k"])
-        page.context.close()
-    yield "The bare page's response", f"{bare:.0f} ms", "reported", True
-    with serve() as server:
-        open_page(browser, f"{server.url}/map", "text=UMAP keeps").context.close()
-        for name, data in product(("distances", "bamic", "quality", "map"), ("musk1", "musk2")):
-            page = open_page(browser, f"{server.url}/{name}?data={data}")
-            times = {control: _response(page, act) for control, act in _ACTIONS.items()}
-            measured = ", ".join(f"{control} {taken:.0f}" for control, taken in times.items())
-            yield (
-                f"{name}, {data}: until the new chart (ms)",
-                measured,
-                f"≤ {3 * bare:.0f} ms",
-                max(times.values()) <= 3 * bare,
-            )
-            page.context.close()
-        for data in ("musk1", "musk2"):
-            times = {}
-            for learner, label in (("rbf-svm", "C"), ("knn", "Neighbours"), ("logistic", "C")):
-                page = open_page(browser, f"{server.url}/bartmip?data={data}&learner={learner}")
-                times[learner] = _response(page, _slide(label, 0.95, 0.05, 0.78), 3)
-                page.context.close()
-            measured = ", ".join(f"{learner} {taken:.0f}" for learner, taken in times.items())
-            yield (
-                f"bartmip, {data}: until the new score (ms)",
-                measured,
-                "≤ 500 ms",
-                max(times.values()) <= 500,
-            )
-        for name, scaling in zip(
-            ("distances", "bamic", "quality", "map"), ("auto", "min-max", "z-score", "none"), strict=True
-        ):
-            page = open_page(
-                browser, f"{server.url}/{name}?scaling={scaling}"
-            )  # another scaling, so nothing is cached
-            settle(page)
-            page.get_by_role("combobox", name="Dataset").click()
-            option = page.get_by_role("option", name="Corel dogs")
-            page.evaluate(_WATCH)
-            option.click()
-            yield at_most(
-                f"{name}: first picture on 2,000 bags", page.evaluate("window.response") / 1000, 1, "s"
-            )
-            page.context.close()
-        for data in ("musk1", "corel-dogs"):
-            page = open_page(browser, f"{server.url}/bamic?data={data}&k=12")
-            settle(page)
-            page.locator(".updatemenu-button").first.click()
-            yield (
-                f"bamic, {data}: while playing, no GPU",
-                f"{page.evaluate(_FRAME_RATE):.0f} frames/s",
-                "reported",
-                True,
-            )
-            page.context.close()
+        with page.context:
+            return _response(page, _ACTIONS["k"])
 
 
-def rows() -> Iterator[Row]:
+def _responses(browser: Browser, url: str, data: str) -> dict[str, dict[str, float]]:
+    """Milliseconds, by page and control."""
+    times: dict[str, dict[str, float]] = {}
+    for name in _CLUSTERING:
+        page = open_page(browser, f"{url}/{PAGES[name]}?data={data}")
+        with page.context:
+            times[name] = {control: _response(page, act) for control, act in _ACTIONS.items()}
+    times["BARTMIP"] = {}
+    for learner, label in _LEARNERS.items():
+        page = open_page(browser, f"{url}/bartmip?data={data}&learner={learner}")
+        with page.context:
+            times["BARTMIP"][learner] = _response(page, _slide(label, 0.95, 0.05, 0.78), turns=3)
+    return times
+
+
+def _first_picture(browser: Browser, url: str, name: str) -> float:
+    """Milliseconds from choosing a dataset of 2,000 bags."""
+    page = open_page(browser, f"{url}/{PAGES[name]}?scaling={_CLUSTERING[name]}")
+    with page.context:
+        settle(page)
+        page.get_by_role("combobox", name="Dataset").click()
+        option = page.get_by_role("option", name="Corel dogs")
+        page.evaluate(_WATCH)
+        option.click()
+        return float(page.evaluate("window.response"))
+
+
+def _frame_rate(browser: Browser, url: str, data: str) -> float:
+    page = open_page(browser, f"{url}/bamic?data={data}&k=12")
+    with page.context:
+        settle(page)
+        page.locator(".updatemenu-button").first.click()
+        return float(page.evaluate(_FRAME_RATE))
+
+
+def _by_page(what: str, figures: dict[str, float], form: str = ".0f") -> Row:
+    return what, *(format(figures[name], form) if name in figures else "" for name in (_BARE_TITLE, *PAGES))
+
+
+def tables() -> Iterator[Table]:
+    header = ("measure", _BARE_TITLE, *PAGES)
+    rows, details = [], []
     with chromium() as browser:
-        yield from response_rows(browser)
-        yield from launch_rows(browser)
+        bare = _bare_response(browser)
+        with serve() as server:
+            open_page(browser, f"{server.url}/map", "text=UMAP keeps").context.close()
+            for data in ("musk1", "musk2"):
+                responses = _responses(browser, server.url, data)
+                slowest = {name: max(times.values()) for name, times in responses.items()}
+                rows.append(_by_page(f"slowest control, {title(data)}, ms", slowest | {_BARE_TITLE: bare}))
+                for control in (*_ACTIONS, *_LEARNERS):
+                    having = {name: times[control] for name, times in responses.items() if control in times}
+                    details.append(_by_page(f"{control}, {title(data)}, ms", having))
+            pictures = {name: _first_picture(browser, server.url, name) for name in _CLUSTERING}
+            rows.append(_by_page("first picture on 2,000 bags, ms", pictures))
+            small, large = (_frame_rate(browser, server.url, data) for data in ("musk1", "corel-dogs"))
+            rows.append(_by_page("playing on 2,000 bags, frames/s", {"BAMIC": large}))
+            details.append(_by_page("playing on Musk1, frames/s", {"BAMIC": small}))
+        launches = {name: _first_launch(browser, path) for name, path in PAGES.items()}
+        rows.append(_by_page("first launch, no kernel compiled, s", launches, ".1f"))
+        yield Table(header, rows)
+        yield Table(header, details, is_detail=True)
+        yield speed_table([_launch_row(browser)])

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -13,14 +13,14 @@ import numpy as np
 import pandas as pd
 
 import milviz
-from benchmarks.timing import Row, seconds
+from benchmarks.tables import Row, Table, speed_row, speed_table
+from benchmarks.timing import seconds
 
 # Run in a process of its own, under a 2 GB cap; prints the seconds until the refusal.
 _REFUSE = """
 import resource, sys, time
 resource.setrlimit(resource.RLIMIT_DATA, (2_000_000_000,) * 2)
-from milviz import InputError
-from milviz import read_bags
+from milviz import InputError, read_bags
 start = time.perf_counter()
 try:
     read_bags(sys.argv[1])
@@ -30,35 +30,31 @@ except InputError as error:
 """
 
 
-def rows() -> Iterator[Row]:
-    """What was measured, the figure, the target, and whether it was met."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        usual, large = _table(folder / "usual.csv", 6_400), _table(folder / "large.csv", 64_000)
-        small, ours = (seconds(partial(milviz.read_bags, path)) for path in (usual, large))
-        theirs = seconds(partial(pd.read_csv, large))
-        yield (
-            f"Read a {large.stat().st_size / 1e6:.0f} MB CSV",
-            f"{ours:.2f} s; pandas.read_csv {theirs:.2f} s",
-            "twice pandas",
-            ours <= 2 * theirs,
-        )
-        yield "Read 6,400 × 166 from CSV", f"{small:.2f} s", "1 s", small <= 1
-        yield "Read ten times that", f"{ours / small:.1f} times as long", "15 times", ours <= 15 * small
-        wide = _table(folder / "wide.csv", 4, 99_998)
-        ours, theirs = (seconds(partial(read, wide)) for read in (milviz.read_bags, pd.read_csv))
-        yield "Read a CSV of 4 × 100,000", f"{ours:.1f} s; pandas.read_csv {theirs:.1f} s", "reported", True
-        slides = _slides(folder / "slides")
-        ours, theirs = (seconds(partial(read, slides)) for read in (milviz.read_bags, _with_h5py))
-        yield "Read 100 HDF5 slides of 3,000 × 384", f"{ours:.1f} s; h5py {theirs:.1f} s", "reported", True
-        (index := folder / "index.svm").write_text(f"0:0:1 1:0.5 {10**12}:1\n")
-        for what, path in (
-            ("a zip of 20 GB", _bomb(folder / "bomb.zip")),
-            ("a sparse index of 10^12", index),
-        ):
-            printed = subprocess.run([sys.executable, "-c", _REFUSE, path], capture_output=True).stdout
-            taken = float(printed or "inf")
-            yield f"Refuse {what} under a 2 GB cap", f"{taken:.3f} s", "1 s", taken <= 1
+def _against(work: str, path: Path, name: str, peer: Callable[[Path], object]) -> Row:
+    ours, theirs = (seconds(partial(read, path)) for read in (milviz.read_bags, peer))
+    return speed_row("reading", work, ours, name, theirs)
+
+
+def _refusal(what: str, path: Path) -> Row:
+    taken = float(subprocess.check_output([sys.executable, "-c", _REFUSE, path]))
+    return speed_row("reading", f"refusing {what}", taken)
+
+
+def _rows(folder: Path) -> Iterator[Row]:
+    usual, large = _table(folder / "usual.csv", 6_400), _table(folder / "large.csv", 64_000)
+    yield speed_row("reading", "CSV of 6,400 × 166", seconds(partial(milviz.read_bags, usual)))
+    yield _against(f"ten times that, {large.stat().st_size / 1e6:.0f} MB", large, "pandas", pd.read_csv)
+    yield _against("CSV of 4 × 100,000", _table(folder / "wide.csv", 4, 99_998), "pandas", pd.read_csv)
+    yield _against("100 HDF5 slides of 3,000 × 384", _slides(folder / "slides"), "h5py", _with_h5py)
+    yield _refusal("a zip of 20 GB", _bomb(folder / "bomb.zip"))
+    index = folder / "index.svm"
+    index.write_text(f"0:0:1 1:0.5 {10**12}:1\n")
+    yield _refusal("a sparse index of 10¹²", index)
+
+
+def tables() -> Iterator[Table]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield speed_table(_rows(Path(folder)))
 
 
 def _table(path: Path, count: int, width: int = 166) -> Path:

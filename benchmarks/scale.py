@@ -9,6 +9,7 @@ import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from playwright.sync_api import Browser
@@ -19,7 +20,8 @@ from benchmarks.classroom import megabytes
 from benchmarks.data import corpus_file, generated
 from benchmarks.distances import half_product_seconds
 from benchmarks.pages import PAGES, first_chart
-from benchmarks.timing import Row, at_most, seconds
+from benchmarks.tables import Row, Table, figure, one_row
+from benchmarks.timing import seconds
 from milviz.bags import Bags
 from milviz.predict.methods import METHODS
 
@@ -30,11 +32,12 @@ bags = milviz.read_bags(sys.argv[1])
 milviz.BAMIC().fit(bags), milviz.evaluate(milviz.BARTMIP(), bags)
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
+# Each is named for ten times its usual size.
 SHAPES: dict[str, Callable[[int], Bags]] = {
-    "one-instance bags": lambda times: generated([1] * 200 * times, 30),
-    "one huge bag": lambda times: generated([1500 * times] + [5] * 59, 30),
-    "2 features": lambda times: generated([10] * 100 * times, 2),
-    "5,000 features": lambda times: generated([4] * 40 * times, 5000),
+    "2,000 bags of one instance": lambda times: generated([1] * 200 * times, 30),
+    "one bag of 15,000": lambda times: generated([1500 * times] + [5] * 59, 30),
+    "1,000 bags, 2 features": lambda times: generated([10] * 100 * times, 2),
+    "400 bags, 5,000 features": lambda times: generated([4] * 40 * times, 5000),
 }
 FUNCTIONS: dict[str, Callable[[Bags], object]] = {
     "fit_scaling": milviz.fit_scaling,
@@ -54,6 +57,18 @@ FUNCTIONS: dict[str, Callable[[Bags], object]] = {
 }
 
 
+class Growth(NamedTuple):
+    """A function's cost at ten times the usual size, and how many times the usual cost that is."""
+
+    seconds: float
+    megabytes: float
+    time_ratio: float
+    memory_ratio: float
+
+
+_GROWTH_HEADER = ("s", "MB", "time grew ×", "memory grew ×")
+
+
 def _cost(work: Callable[[], object]) -> tuple[float, float]:
     taken = seconds(work, budget=0.3, least=1)
     tracemalloc.start()
@@ -63,40 +78,59 @@ def _cost(work: Callable[[], object]) -> tuple[float, float]:
     return taken, peak / 1e6
 
 
-def growth_rows() -> Iterator[Row]:
-    """Ten times the bags is a hundred times the pairs, so that is the most that anything may grow."""
-    pairs = {name: (make(1), make(10)) for name, make in SHAPES.items()}
-    for name, function in FUNCTIONS.items():
-        parts, met = [], True
-        for small, large in pairs.values():
-            function(small)
-            (time_1, memory_1), (time_10, memory_10) = (
-                _cost(partial(function, bags)) for bags in (small, large)
-            )
-            parts.append(
-                f"{time_10:.2g} s (×{time_10 / time_1:.0f}), {memory_10:.0f} MB (×{memory_10 / memory_1:.0f})"
-            )
-            met &= max(time_10 / time_1, memory_10 / memory_1) <= 110
-        yield name, "; ".join(parts), "≤ ×110", met
+def _growth(function: Callable[[Bags], object], usual: Bags, large: Bags) -> Growth:
+    function(usual)
+    usual_time, usual_memory = _cost(partial(function, usual))
+    taken, memory = _cost(partial(function, large))
+    return Growth(taken, memory, taken / usual_time, memory / usual_memory)
 
 
-def page_rows(browser: Browser, folder: Path) -> Iterator[Row]:
-    for name, make in SHAPES.items():
-        times = []
-        for size in (1, 10):
-            (folder / "bags.npz").write_bytes(milviz.to_npz(make(size)))
-            with serve((*_MILVIZ, str(folder / "bags.npz"))) as server:
-                open_page(browser, f"{server.url}/map?data=musk1", "text=UMAP keeps").context.close()
-                times.append([first_chart(browser, f"{server.url}/{page}?points=bags") for page in PAGES])
-        cells = (f"{page or 'data'} {a:.1f} → {b:.1f}" for page, a, b in zip(PAGES, *times, strict=True))
-        yield f"A new tab's first chart, {name} (s)", ", ".join(cells), "reported", True
+def _growth_cells(growth: Growth) -> Row:
+    taken, *others = growth
+    return figure(taken, 2), *(f"{value:.0f}" for value in others)
 
 
-def large_rows(browser: Browser, folder: Path) -> Iterator[Row]:
+def _worst_growth(growths: dict[str, Growth]) -> Row:
+    """For each measure, the worst function and its figure."""
+    cells: list[str] = []
+    for measure in range(len(_GROWTH_HEADER)):
+        figures = {name: growth[measure] for name, growth in growths.items()}
+        worst = max(figures, key=figures.__getitem__)
+        cells += [worst, _growth_cells(growths[worst])[measure]]
+    return cells
+
+
+def _first_charts(browser: Browser, bags: Bags, folder: Path) -> dict[str, float]:
+    """The seconds until each page's first chart in a new tab."""
+    (folder / "bags.npz").write_bytes(milviz.to_npz(bags))
+    with serve((*_MILVIZ, str(folder / "bags.npz"))) as server:
+        open_page(browser, f"{server.url}/map?data=musk1", "text=UMAP keeps").context.close()
+        return {
+            name: first_chart(browser, f"{server.url}/{path}?points=bags") for name, path in PAGES.items()
+        }
+
+
+def _shape_tables(browser: Browser, folder: Path) -> Iterator[Table]:
+    rows, growth_rows, page_rows = [], [], []
+    for shape, make in SHAPES.items():
+        usual, large = make(1), make(10)
+        growths = {name: _growth(function, usual, large) for name, function in FUNCTIONS.items()}
+        growth_rows += [[shape, name, *_growth_cells(growth)] for name, growth in growths.items()]
+        at_usual, at_large = (_first_charts(browser, bags, folder) for bags in (usual, large))
+        for size, times in (("a tenth", at_usual), ("full", at_large)):
+            page_rows.append([shape, size, *(f"{taken:.1f}" for taken in times.values())])
+        slowest = max(at_large, key=at_large.__getitem__)
+        rows.append([shape, *_worst_growth(growths), slowest, f"{at_large[slowest]:.1f}"])
+    header = ("shape", "slowest", "s", "largest", "MB", "time grew most", "×", "memory grew most", "×")
+    yield Table((*header, "slowest page", "s"), rows)
+    yield Table(("shape", "function", *_GROWTH_HEADER), growth_rows, is_detail=True)
+    yield Table(("first chart, s", "size", *PAGES), page_rows, is_detail=True)
+
+
+def _many_bags(browser: Browser, folder: Path) -> dict[str, str]:
     bags = generated(np.tile([8, 16, 24, 32, 40], 1000).tolist(), 166)
-    ours, limit = seconds(lambda: milviz.distance_matrix(bags), 0, 1), half_product_seconds(bags.instances)
-    measured = f"{ours / limit:.2f} × ({ours:.1f} s against {limit:.1f})"
-    yield "5,000 bags, 120,000 × 166: distances against their product", measured, "≤ 2 ×", ours <= 2 * limit
+    ours = seconds(lambda: milviz.distance_matrix(bags), budget=0, least=1)
+    product = half_product_seconds(bags.instances)
     (folder / "large.npz").write_bytes(milviz.to_npz(bags))
     memory, done = [], threading.Event()
     with serve((*_MILVIZ, str(folder / "large.npz"))) as server:
@@ -111,40 +145,42 @@ def large_rows(browser: Browser, folder: Path) -> Iterator[Row]:
         start = time.perf_counter()
         page.get_by_role("button", name="Stop", exact=True).last.click()
         page.wait_for_selector("text=Stopped.")
-        yield at_most("The same: from Stop to stopped", time.perf_counter() - start, 2, "s")
+        stopping = time.perf_counter() - start
         page.get_by_role("button", name="Start again").first.click()
         page.wait_for_selector(".js-plotly-plot")
         open_page(browser, f"{server.url}/map", "text=UMAP keeps")
         done.set()
-    yield at_most(
-        "The same: peak memory to load, cluster and map, UMAP's process included", max(memory) / 1e3, 2, "GB"
-    )
+    return {
+        "5,000 bags: distances, s": figure(ours),
+        "their product, s": figure(product),
+        "Stop, s": figure(stopping, 2),
+        "load, cluster and map, GB": figure(max(memory) / 1e3),
+    }
 
 
-def slide_rows(browser: Browser, folder: Path) -> Iterator[Row]:
+def _slides(browser: Browser, folder: Path) -> dict[str, str]:
     random, slides = np.random.default_rng(0), folder / "slides"
     slides.mkdir()
     for slide in range(200):
         np.save(slides / f"s{slide}.npy", random.standard_normal((2000, 512), np.float32) + slide % 2 * 0.1)
     (slides / "labels.csv").write_text("slide_id,label\n" + "".join(f"s{at},{at % 2}\n" for at in range(200)))
-    with serve((*_MILVIZ, str(folder / "slides"))) as server:
+    with serve((*_MILVIZ, str(slides))) as server:
         page = open_page(browser, f"{server.url}/bamic", "text=Summarise (approximate)")
-        estimate, start = (
-            page.locator(".notice.warning").inner_text().split("about ")[1].split(",")[0],
-            time.perf_counter(),
-        )
+        estimate = page.locator(".notice.warning").inner_text().split("about ")[1].split(",")[0]
+        start = time.perf_counter()
         page.get_by_role("button", name="Summarise").first.click()
         page.wait_for_selector(".js-plotly-plot")
-        measured = (
-            f"exact estimated at {estimate}; summarised and drawn in {time.perf_counter() - start:.1f} s"
-        )
-    yield "200 slides × 2,000 patches × 512", measured, "reported", True
+        taken = time.perf_counter() - start
+    return {"slides: exact, estimated": estimate, "summarised and drawn, s": figure(taken, 2)}
 
 
-def rows() -> Iterator[Row]:
+def _text_set() -> dict[str, str]:
+    kibibytes = subprocess.check_output([sys.executable, "-W", "ignore", "-c", _PEAK, corpus_file("trec")])
+    return {"TREC 1: load, cluster and score, GB": figure(int(kibibytes) * 1024 / 1e9, 2)}
+
+
+def tables() -> Iterator[Table]:
     with chromium() as browser, tempfile.TemporaryDirectory() as name:
-        for part in (large_rows, slide_rows, page_rows):
-            yield from part(browser, Path(name))
-    yield from growth_rows()
-    peak = subprocess.check_output([sys.executable, "-W", "ignore", "-c", _PEAK, corpus_file("trec")])
-    yield at_most("TREC 1: peak memory to load, cluster and score", int(peak) * 1024 / 1e9, 1, "GB")
+        folder = Path(name)
+        yield from _shape_tables(browser, folder)
+        yield one_row(_text_set() | _many_bags(browser, folder) | _slides(browser, folder))

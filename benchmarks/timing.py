@@ -1,10 +1,7 @@
-"""What the benchmarks share: a stopwatch and the shape of a row."""
+"""The benchmarks' stopwatch."""
 
 import time
 from collections.abc import Callable
-
-# What was measured, the figure, the target, and whether it was met.
-Row = tuple[str, str, str, bool]
 
 
 def seconds(work: Callable[[], object], budget: float = 1.5, least: int = 2) -> float:
@@ -15,11 +12,3 @@ def seconds(work: Callable[[], object], budget: float = 1.5, least: int = 2) -> 
         work()
         times.append(time.perf_counter() - start)
     return min(times)
-
-
-def at_least(what: str, value: float, floor: float, unit: str) -> Row:
-    return what, f"{value:.3g} {unit}", f"≥ {floor:g} {unit}", value >= floor
-
-
-def at_most(what: str, value: float, ceiling: float, unit: str) -> Row:
-    return what, f"{value:.3g} {unit}", f"≤ {ceiling:g} {unit}", value <= ceiling

@@ -1,4 +1,4 @@
-"""How long a grid takes, against GridSearchCV over a plain SciPy BARTMIP."""
+"""How long a grid takes, against GridSearchCV over a plain BARTMIP of our own."""
 
 from collections.abc import Iterator
 from typing import Any, Self
@@ -12,7 +12,8 @@ from sklearn.svm import SVC
 
 import milviz
 from benchmarks.data import load
-from benchmarks.timing import Row, at_most, seconds
+from benchmarks.tables import Row, Table, speed_row, speed_table
+from benchmarks.timing import seconds
 from milviz.bags import Array
 
 _VARIANTS, _SHARES, _STRENGTHS = (
@@ -59,14 +60,18 @@ class PlainBARTMIP(ClassifierMixin, BaseEstimator):
         return self.learner_.predict([[self._between(a, b) for b in self.medoids_] for a in self._scaled(X)])
 
 
-def rows() -> Iterator[Row]:
+def _rows() -> Iterator[Row]:
     musk1, musk2, cells = load("musk1"), load("musk2"), milviz.grid_cells(milviz.BARTMIP(), _GRID)
-    yield at_most("60 cells, 10-fold, Musk1", seconds(lambda: milviz.compare(cells, musk1)), 2, "s")
+    work = f"{len(cells)} cells, 10-fold"
+    yield speed_row("tuning", f"{work}, Musk1", seconds(lambda: milviz.compare(cells, musk1)))
     nested = seconds(lambda: milviz.evaluate(milviz.TunedBARTMIP(grid=_GRID), musk1))
-    yield at_most("The same, nested", nested, 12, "s")
+    yield speed_row("tuning", "the same, nested", nested)
     ours = seconds(lambda: milviz.compare(cells, musk2))
     grid = dict(distance=_VARIANTS, share=_SHARES, C=_STRENGTHS)
     search = GridSearchCV(PlainBARTMIP(), grid, cv=milviz.Protocol().splits(musk2), n_jobs=2, refit=False)
     theirs = seconds(lambda: search.fit(list(musk2), musk2.labels), budget=0, least=1)
-    measured = f"{theirs / ours:.0f} × ({ours:.1f} s against {theirs:.0f})"
-    yield "60 cells, 10-fold, Musk2, against GridSearchCV on 2 cores", measured, "≥ 10 ×", theirs >= 10 * ours
+    yield speed_row("tuning", f"{work}, Musk2", ours, "our plain BARTMIP", theirs)
+
+
+def tables() -> Iterator[Table]:
+    yield speed_table(_rows())
