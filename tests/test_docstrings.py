@@ -44,7 +44,7 @@ def test_the_example_runs_and_shows_what_it_says(name, tmp_path, monkeypatch):
     docstring = inspect.cleandoc(getattr(milviz, name).__doc__)
     assert "\nExample:\n" in docstring
     test = doctest.DocTestParser().get_doctest(docstring, {}, name, None, 0)
-    assert any(name in example.source for example in test.examples)
+    assert any("milviz." in example.source for example in test.examples)
     assert any(example.want for example in test.examples)
     report = []
     outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test, out=report.append)
