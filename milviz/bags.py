@@ -281,20 +281,17 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
 
 def frozen(array: Array) -> Array:
     """Make an array of one's own read-only, with any that it is a view of. `Bags` then takes it uncopied."""
-    for owner in _owners(array):
-        owner.flags.writeable = False
+    array.setflags(write=False)
+    if isinstance(array.base, np.ndarray):
+        frozen(array.base)
     return array
 
 
 def _is_frozen(values: object) -> bool:
-    return isinstance(values, np.ndarray) and not any(owner.flags.writeable for owner in _owners(values))
-
-
-def _owners(array: object) -> Iterator[Array]:
-    """The array, and those through which its memory could be edited."""
-    while isinstance(array, np.ndarray):
-        yield array
-        array = array.base
+    if not isinstance(values, np.ndarray) or values.flags.writeable:
+        return False
+    # A read-only view can still be edited through the array that it shows.
+    return _is_frozen(values.base) if isinstance(values.base, np.ndarray) else True
 
 
 def _is_single(values: object) -> bool:

@@ -111,7 +111,7 @@ def has_fractions(labels: Array) -> bool:
 
 def training_labels(bags: Bags, y: ArrayLike | None) -> Array:
     """`y`, or else the bags' own labels; every bag must have one."""
-    known = bags if y is None else bags.replace(labels=y)
+    known = bags if y is None or y is bags.labels else bags.replace(labels=y)
     if known.labels is None:
         raise InputError("These bags have no labels to learn from.")
     if not known.labelled.all():

@@ -66,7 +66,7 @@ def _splits_by(splitter: Any, bags: Bags) -> list[Split]:
 
 def plain_labels(labels: Array) -> Array:
     """As numbers or text. Labels that had gaps are objects, which scikit-learn refuses."""
-    return np.array(labels.tolist())
+    return np.array(labels.tolist()) if labels.dtype == object else labels
 
 
 def checked_split(bags: Bags, split: Any, name: str) -> Split:

@@ -39,9 +39,11 @@ class TableLearner(TransformerMixin, MetaEstimator, BagEstimator):
         return make_learner(regression=isinstance(self, RegressorMixin))
 
     def _new_learner(self, n_bags: int) -> Any:
-        given = self._inner()
-        require_estimator("estimator", given)
-        learner = clone(given)
+        if self.estimator is None:
+            learner = self._default_estimator()
+        else:
+            require_estimator("estimator", self.estimator)
+            learner = clone(self.estimator)
         steps = [step for _, step in learner.steps] if isinstance(learner, Pipeline) else [learner]
         other_kind = ClassifierMixin if isinstance(self, RegressorMixin) else RegressorMixin
         if isinstance(steps[-1], other_kind):
