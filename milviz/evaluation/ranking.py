@@ -34,8 +34,9 @@ class Verdict:
         >>> import milviz
         >>> models = {"one medoid": milviz.BARTMIP(n_clusters=1), "many": milviz.BARTMIP()}
         >>> results = milviz.compare(models, milviz.load_sample("musk1"))
-        >>> milviz.verdict(results).of("many")
-        'highest score'
+        >>> judged = milviz.verdict(results)
+        >>> isinstance(judged, milviz.Verdict), judged.of("many")
+        (True, 'highest score')
     """
 
     leader: str

@@ -56,6 +56,8 @@ class Evaluation:
     Example:
         >>> import milviz
         >>> result = milviz.evaluate(milviz.BARTMIP(), milviz.load_sample("musk1"))
+        >>> isinstance(result, milviz.Evaluation)
+        True
         >>> list(result.scores())
         ['accuracy', 'balanced accuracy', 'F1', 'AUC']
         >>> result.confusion().sum(axis=1).tolist()  # the bags of each class
