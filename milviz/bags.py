@@ -69,6 +69,8 @@ class Bags:
     def __post_init__(self) -> None:
         self._keep("instances", np.float32 if _is_single(self.instances) else np.float64)
         self._keep("offsets", np.int64)
+        if self.offsets.ndim != 1 or self.offsets[:1].tolist() != [0]:
+            raise InputError("offsets must list each bag's first row, from 0, and then the number of rows.")
         if len(self) < 1 or self.instances.ndim != 2 or self.instances.shape[1] < 1:
             raise InputError("A dataset needs at least one bag and one feature.")
         for name in (*_PER_BAG, *_PER_INSTANCE):
@@ -174,8 +176,11 @@ class Bags:
         """Which bags have a label."""
         if self.labels is None:
             return frozen(np.zeros(len(self), dtype=bool))
-        # NaN is the one value that differs from itself.
-        return frozen(np.array([label is not None and label == label for label in self.labels.tolist()]))
+        if self.labels.dtype != object:
+            return frozen(self.labels == self.labels)  # NaN alone differs from itself
+        import pandas as pd  # slow to load, and only objects can be None or pandas' own NA
+
+        return frozen(pd.notna(self.labels))
 
     @cached_property
     def classes(self) -> Array:

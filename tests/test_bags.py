@@ -63,6 +63,20 @@ def test_a_column_is_one_value_a_bag_and_other_shapes_are_refused(name):
             four().replace(**{name: values})
 
 
+@pytest.mark.parametrize(
+    "labels", [[1, np.nan, 2, 1], ["a", None, "b", "a"], pd.Series(["a", None, "b", "a"], dtype="string")]
+)
+def test_a_missing_label_is_known_in_any_spelling(labels):
+    bags = four().replace(labels=labels)
+    assert bags.labelled.tolist() == [True, False, True, True] and len(bags.classes) == 2
+
+
+@pytest.mark.parametrize("offsets", [[1, 2, 3, 4, 7], 7, []])
+def test_offsets_start_at_the_first_row(offsets):
+    with pytest.raises(InputError, match="offsets"):
+        four().replace(offsets=offsets)
+
+
 def read_only_view(values):
     view = values.view()
     view.flags.writeable = False

@@ -78,7 +78,9 @@ def require_settings(n_bags: int, k: int, init: Start, n_init: int) -> None:
     if not isinstance(k, Integral):
         raise InputError(f"k (n_clusters) must be a whole number from 1 to {n_bags}; got {k!r}.")
     if not 1 <= k <= n_bags:
-        raise InputError(f"k is {k}, but there are {n_bags} bags: choose a k from 1 to {n_bags}.")
+        raise InputError(
+            f"k (n_clusters) is {k}, but there are {n_bags} bags: choose a k from 1 to {n_bags}."
+        )
     require_number("n_init", n_init, Integral, 1)
     if isinstance(init, str) or not np.iterable(init):
         require_option("init", init, STARTS)

@@ -83,6 +83,8 @@ def checked_split(bags: Bags, split: Any, name: str) -> Split:
     train, test = train[bags.labelled[train]], test[bags.labelled[test]]
     if not (len(train) and len(test)):
         raise InputError("A split needs labelled bags both to train on and to test on.")
+    if not bags.quantities and len(np.unique(np.asarray(bags.labels)[train])) == 1:
+        raise InputError("A split would train on a single class. Shuffle and stratify, as a Protocol does.")
     return train, test
 
 

@@ -144,6 +144,8 @@ def usual_repeats(bags: Bags, protocol: Protocol | None = None, effort: float = 
         10
     """
     protocol = protocol or Protocol()
+    if not isinstance(protocol, Protocol):
+        raise InputError(f"Only the folds of a Protocol can be repeated; got {protocol!r}.")
     n_units = len(np.unique(protocol.units(bags)[bags.labelled]))
     # With a fold for each bag or group, every repeat would be the same.
     if protocol.folds == "loo" or n_units <= protocol.folds:
@@ -228,6 +230,7 @@ def subsample_bags(bags: Bags, n_bags: int, seed: int = 0) -> Bags:
     """
     require_bags(bags)
     require_number("n_bags", n_bags, Integral, 1)
+    require_number("seed", seed, Integral, 0)
     order = np.random.default_rng(seed).permutation(bag_order(bags))
     if bags.labels is not None:
         label_ranks = pd.factorize(bags.labels[order], sort=True)[0]

@@ -102,6 +102,7 @@ class Leaky:
         ([(range(12, 24), [-1])], "are training bags"),
         ([(range(12), [24])], "among the 24 bags"),
         ([(range(12), [])], "to test on"),
+        ([([0, 2], [1])], "single class"),
         ([], "no splits"),
         (list(planted(4)), "Bags.from_arrays"),
         (KFold(30), "cannot split these bags"),

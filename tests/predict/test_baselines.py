@@ -72,7 +72,9 @@ def test_refuses_to_predict_on_missing_cells(method):
         method.make().fit(planted(6)).predict([np.full((1, 4), np.nan)])
 
 
-@pytest.mark.parametrize("name", sorted(METHODS.keys() - {"statistics"}))
+@pytest.mark.parametrize(
+    "name", ["bartmip", "bpmip", "milgcc", "attention", "citation-knn", "migraph", "miles"]
+)
 def test_a_watcher_can_stop_a_fit(name):
     def stop(what, share):
         raise KeyboardInterrupt
