@@ -1,7 +1,7 @@
 """What every estimator has in common."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from numbers import Integral
 from typing import Any, Self
 
@@ -24,6 +24,12 @@ class Estimator(BaseEstimator):
         super().__init_subclass__(**kwargs)
         if "fit" in vars(cls):
             cls.fit = _guarded(cls.fit)
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        # scikit-learn parses the signature anew for every clone, and a search makes thousands.
+        return super()._get_param_names()
 
 
 def _guarded(fit: Callable[..., Any]) -> Callable[..., Any]:
