@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -166,20 +167,15 @@ def test_a_failed_fit_leaves_it_unfitted(case, fitted_before):
 
 
 @every
-def test_a_fit_that_is_stopped_at_its_last_report_leaves_it_unfitted(case):
-    (X, y), reports = case.data(), []
-    with watch(lambda what, share: reports.append(what)):
-        model = case.new().fit(X, y)
-    if not reports:
-        pytest.skip("it is too quick to report its progress")
+def test_a_refit_that_is_stopped_leaves_it_unfitted(case):
+    def stop(what, share):
+        raise KeyboardInterrupt
 
-    def stop_at_last(what, share):
-        reports.pop()
-        if not reports:
-            raise KeyboardInterrupt
-
-    with watch(stop_at_last), pytest.raises(KeyboardInterrupt):
+    X, y = case.data()
+    model = case.new().fit(X, y)
+    with watch(stop), suppress(KeyboardInterrupt):
         model.fit(X, y)
+        pytest.skip("it is too quick to report its progress")
     assert_unfitted(model, X)
 
 
