@@ -1,179 +1,54 @@
 """Several methods on identical folds."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
-
-import numpy as np
-import pandas as pd
 import streamlit as st
 
-import milviz
-from milviz.analyses.scripts import printing_cautions, source
-from milviz.cautions import Caution, about
-from milviz.datasets.published import PUBLISHED, PUBLISHED_SOURCE
-from milviz.errors import InputError
-from milviz.evaluation.ranking import always_wrong
-from milviz.evaluation.validation import evaluations, plan, setup_cautions
+from milviz.analyses import compare
+from milviz.analyses.compare import ALSO_ON, BOARD, CHOSEN_METHODS, PUBLISHED_TABLE
+from milviz.analyses.inputs import Inputs
+from milviz.datasets.published import PUBLISHED_SOURCE
 from milviz.figures.scores import leaderboard_figure
-from milviz.predict.methods import METHODS
-from milviz.runtime.cache import remember
-from milviz.runtime.progress import stage
-from milviz.ui import controls, datasets, display, gates, history, scoring
-from milviz.ui.datasets import Dataset
-from milviz.ui.view import current
-
-# These methods run in the background, so they may take some times longer than the BARTMIP page.
-EFFORT = 3
-
-view = current()
-display.header("Compare", "Each method with its defaults, on the same folds. Is the best one really better?")
-
-with controls.row():
-    titles = {
-        key: method.title
-        for key, method in METHODS.items()
-        if view.bags.task in (*method.tasks, "unlabelled")
-    }
-    hint = controls.explained({METHODS[key].title: METHODS[key].summary for key in titles})
-    with st.popover("Methods", icon=":material/checklist:", help="Which methods take part."):
-        names = controls.several("methods", "Methods", titles, titles, help=hint)
-    with st.popover(
-        "Datasets", icon=":material/database:", help="Run the same comparison on other datasets too."
-    ):
-        others = datasets.several("with", "Also on", view.dataset.key, help="Each gets its own leaderboard.")
-    chosen = [view.dataset, *map(gates.summarised, others)]
-    setup = scoring.protocol_controls(view, EFFORT, [dataset.bags for dataset in chosen[1:]])
-    shown = 0
-    if others:
-        options = {place: dataset.title for place, dataset in enumerate(chosen)}
-        shown = controls.choice(
-            "board", "Leaderboard of", options, help="All are in the table below.", width=220
-        )
-if not names:
-    raise InputError("Choose at least one method.")
-for dataset in chosen:
-    gates.require_few_enough(dataset.bags)
-scoring.show_cautions(view, setup)
-refused = {}
-for place, dataset in enumerate(chosen[1:], 1):
-    try:
-        plan(dataset.bags, setup.protocol)
-        display.cautions(about(dataset.title, setup_cautions(dataset.bags, setup.protocol)))
-    except InputError as error:
-        refused[place] = Caution("left out", name=dataset.title, reason=str(error))
-display.cautions(refused.values())
+from milviz.ui.panels import scoring, take_home
+from milviz.ui.server.jobs import Job
+from milviz.ui.state.visitor import visitor
+from milviz.ui.widgets import controls, display, progress
 
 
-def models_for(dataset: Dataset) -> dict[str, Any]:
-    suitable = [METHODS[name] for name in names if dataset.bags.task in METHODS[name].tasks]
-    return {
-        method.title: method.make(view.scaling, view.seed, dataset.bags.quantities) for method in suitable
-    }
+def show(inputs: Inputs) -> None:
+    display.header(
+        "Compare", "Each method with its defaults, on the same folds. Is the best one really better?"
+    )
+    with controls.row():
+        with st.popover("Methods", icon=":material/checklist:", help="Which methods take part."):
+            controls.draw(inputs, CHOSEN_METHODS)
+        with st.popover(
+            "Datasets", icon=":material/database:", help="Run the same comparison on others too."
+        ):
+            controls.draw(inputs, ALSO_ON)
+        scoring.protocol_popover(inputs)
+        controls.draw(inputs, BOARD)
+    contest = compare.contest(inputs)
+    display.cautions(contest.cautions)
+    job = visitor().job("compare", inputs.identity, contest.work)
+    progress.follow(job, lambda: _draw(inputs, job))
 
 
-def work(done: Mapping[Any, Any]) -> Iterator[tuple[Any, milviz.Evaluation | Caution]]:
-    """Method by method, so that one which refuses a dataset does not end the others."""
-    entries = [
-        (place, *entry)
-        for place, dataset in enumerate(chosen)
-        if place not in refused
-        for entry in models_for(dataset).items()
-    ]
-    for at, (place, title, model) in enumerate(entries):
-        if isinstance(done.get((place, title)), Caution):
-            continue
-        with stage(f"Scoring {title}", at / len(entries), 1 / len(entries)):
-            try:
-                yield from evaluations({(place, title): model}, chosen[place].bags, setup.protocol, done=done)
-            except InputError as error:
-                yield (place, title), Caution("left out", name=title, reason=str(error))
-
-
-key = (
-    tuple(names),
-    view.scaling,
-    view.seed,
-    tuple(dataset.bags.fingerprint for dataset in chosen),
-    setup.key,
-)
-job = scoring.job_for("Compare", key, work)
-
-
-def cautions_on(place: int, results: dict[str, milviz.Evaluation]) -> list[Caution]:
-    """One dataset's cautions, named after it unless it is the sidebar's."""
-    outcomes = {title: outcome for (at, title), outcome in job.results.items() if at == place}
-    found = [outcome for outcome in outcomes.values() if isinstance(outcome, Caution)]
-    if results:
-        found += milviz.verdict(results).cautions
-    if place not in refused and (
-        waiting := [each for each in models_for(chosen[place]) if each not in outcomes]
-    ):
-        found.append(Caution("not started", methods="; ".join(waiting)))
-    return about(chosen[place].title, found) if place else found
-
-
-def draw() -> None:
-    running, finished = job.running, job.finished  # before the results, which the job may yet add to
-    by_dataset: list[dict[str, Any]] = [{} for _ in chosen]
-    for (place, title), result in job.results.items():
-        if not isinstance(result, Caution):
-            by_dataset[place][title] = result
-    if not running:
-        for place, done in enumerate(by_dataset):
-            display.cautions(cautions_on(place, done))
-    dataset, results = chosen[shown], by_dataset[shown]
-    if not results:
+def _draw(inputs: Inputs, job: Job) -> None:
+    is_running, is_finished = job.running, job.finished  # before the results, which the job may yet add to
+    result = compare.result(inputs, job.results)
+    if not is_running:
+        display.cautions(result.cautions)
+    if result.best is None:
         return
-    board = milviz.leaderboard(results)
-    best = results[board["method"][0]]
-    sample = remember(("sample", dataset.bags.fingerprint), lambda: milviz.recognise_sample(dataset.bags))
-    published = {
-        name: row[sample] / 100
-        for name, row in PUBLISHED.items()
-        if sample in row and best.metric == "accuracy" and isinstance(setup.protocol, milviz.Protocol)
-    }
-    scope = f"{dataset.title}, " if others else ""
-    headline = f"{milviz.verdict(results)} ({scope}{setup.describe(dataset.bags, best)})"
-    display.notice(headline if finished else f"So far: {headline}")
-    spec = display.chart(leaderboard_figure(board, best, published), "Leaderboard", fill_below=290)
-    if running:
+    display.notice(result.headline if is_finished else f"So far: {result.headline}")
+    spec = leaderboard_figure(result.tables["Leaderboard"], result.best, result.published)
+    display.chart(spec, "Leaderboard", fill_below=290)
+    if is_running:
         return
-    tables = {"Leaderboard": board}
-    if others:
-        rows = {
-            each.title: {name: r.score for name, r in done.items() if r.complete}
-            for each, done in zip(chosen, by_dataset, strict=True)
-        }
-        tables["Headline score on each dataset"] = (
-            pd.DataFrame(rows).rename_axis("method").reset_index(allow_duplicates=True)
-        )
-    if published:
-        tables["Published accuracy, not measured here"] = pd.DataFrame(
-            published.items(), columns=["method", "published"]
-        )
-    if best.task != "regression" and finished:
-        wrong = np.flatnonzero(always_wrong(results))
-        tables[f"Bags that every method gets wrong ({len(wrong)})"] = pd.DataFrame(
-            {"bag": best.ids[wrong], "label": best.labels[wrong]}
-        )
-    for place, (name, table) in enumerate(tables.items()):
+    for number, (name, table) in enumerate(result.tables.items(), 1):
         st.subheader(name, anchor=False)
-        if name.startswith("Published"):
+        if name == PUBLISHED_TABLE:
             display.notice(PUBLISHED_SOURCE, "quiet")
         if len(table):
-            display.table(table, f"comparison-{place + 1}", width="stretch" if place == 0 else "content")
-    if finished:
-        code = list(setup.code)
-        for each, done in zip(chosen, by_dataset, strict=True):
-            if done:
-                models = {title: model for title, model in models_for(each).items() if title in done}
-                code += [*(each.code if each is not view.dataset else ()), f"models = {source(models)}"]
-                code += [
-                    "results = milviz.compare(models, bags, protocol)",
-                    "print(milviz.verdict(results), milviz.leaderboard(results).to_string(), sep='\\n')",
-                    printing_cautions("milviz.verdict(results).cautions"),
-                ]
-        history.take_home(view, "Compare", headline, code, [spec], tables)
-
-
-scoring.follow(job, draw)
+            display.table(table, f"comparison-{number}", width="stretch" if number == 1 else "content")
+    if is_finished:
+        take_home.offer("compare", inputs, result, [spec])

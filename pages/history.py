@@ -1,25 +1,37 @@
 """The results of this visit."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
-from milviz.figures.report import html_report
-from milviz.ui import controls, display, history, settings
-from milviz.ui.visitor import visitor
+from milviz.analyses.inputs import Inputs
+from milviz.figures.report import Run, html_report
+from milviz.ui.panels.take_home import MOST_RUNS, copy_as_python
+from milviz.ui.state import settings
+from milviz.ui.state.visitor import visitor
+from milviz.ui.widgets import controls, display
 
-display.header(
-    "History",
-    f"Your last {history.MOST_RUNS} results. They last as long as this tab, so download what you need.",
-)
-runs = visitor().runs[::-1]
-if not runs:
-    display.notice(
-        "Nothing yet. Every result that you look at is listed here, to compare, restore and download."
-    )
-    st.page_link("pages/bartmip.py", label="Score a classifier", icon=":material/play_circle:")
-else:
+
+def show(inputs: Inputs) -> None:
+    line = f"Your last {MOST_RUNS} results. They last as long as this tab, so download what you need."
+    display.header("History", line)
+    runs = visitor().runs[::-1]
+    if not runs:
+        display.notice(
+            "Nothing yet. Every result that you look at is listed here, to compare, restore and download."
+        )
+        display.page_link("bartmip", "Score a classifier", "play_circle")
+        return
+    ticked = _list(runs)
+    if len(ticked) > 1:
+        display.table(_differences(ticked), "differences")
+    shown = (ticked or runs[:1])[:2]
+    for place, (column, run) in enumerate(zip(st.columns(len(shown)), shown, strict=True)):
+        with column:
+            _run(run, place)
+
+
+def _list(runs: list[Run]) -> list[Run]:
+    """Returns the runs that are ticked."""
     rows = [
         (run.page, run.dataset, run.headline, " ".join(run.cautions), run.described_settings, run.fingerprint)
         for run in runs
@@ -32,35 +44,33 @@ else:
     event = st.dataframe(table, hide_index=True, on_select="rerun", height=height, column_config=widths)
     ticked = [runs[row] for row in event["selection"]["rows"]]
     with controls.row():
-        display.download(
-            "Report of " + ("these" if ticked else "all"),
-            lambda: html_report(ticked or runs),
-            "milviz-report.html",
-        )
+        label = "Report of these" if ticked else "Report of all"
+        display.download(label, lambda: html_report(ticked or runs), "milviz-report.html")
         display.download_table(table, "history", "This table")
-    if len(ticked) > 1:
-        compared = pd.DataFrame(
-            {
-                f"run {at + 1}": run.settings | {"result": " ".join([run.sentence, *run.cautions])}
-                for at, run in enumerate(ticked)
-            }
+    return ticked
+
+
+def _differences(runs: list[Run]) -> pd.DataFrame:
+    columns = {
+        f"run {number}": run.settings | {"result": " ".join([run.sentence, *run.cautions])}
+        for number, run in enumerate(runs, 1)
+    }
+    compared = pd.DataFrame(columns)
+    return compared[compared.nunique(axis=1, dropna=False) > 1].rename_axis("what differs").reset_index()
+
+
+def _run(run: Run, place: int) -> None:
+    display.notice(f"{run.page} on {run.dataset}: {run.sentence}")
+    for caution in run.cautions:
+        display.notice(caution, "warning")
+    with controls.row():
+        st.button(
+            "Restore",
+            key=f"restore-{place}",
+            type="primary",
+            help="Open it with its settings.",
+            on_click=settings.open_link,
+            args=(run.path, run.link),
         )
-        differing = compared[compared.nunique(axis=1, dropna=False) > 1]
-        display.table(differing.rename_axis("what differs").reset_index(), "differences")
-    shown = (ticked or runs[:1])[:2]
-    for place, (column, run) in enumerate(zip(st.columns(len(shown)), shown, strict=True)):
-        with column:
-            display.notice(f"{run.page} on {run.dataset}: {run.sentence}")
-            for caution in run.cautions:
-                display.notice(caution, "warning")
-            with controls.row():
-                back: dict[str, Any] = dict(on_click=settings.go_to, args=(run.page.lower(), run.settings))
-                st.button(
-                    "Restore",
-                    key=f"restore-{place}",
-                    type="primary",
-                    help="Open it with its settings.",
-                    **back,
-                )
-                history.copy_as_python(run.script, f"script-{place}")
-            display.chart(run.figures[0], f"Run {place + 1}", height=420)
+        copy_as_python(run.script, f"script-{place}")
+    display.chart(run.figures[0], f"Run {place + 1}", height=420)

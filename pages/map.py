@@ -3,98 +3,91 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
-import milviz
-from milviz.analyses.scripts import Code, call
-from milviz.embed import neighbour_count
+from milviz.analyses import clustering
+from milviz.analyses import map as mapping
+from milviz.analyses.common import BAG
+from milviz.analyses.inputs import Inputs
+from milviz.analyses.layouts import NEIGHBOURS, SPACING
+from milviz.analyses.map import COLOUR, METHOD, TOOL, MapResult
+from milviz.bags import Array
+from milviz.embed import nearest_bags, neighbour_count
 from milviz.figures import style
 from milviz.figures.maps import bag_map
-from milviz.ui import bag_panel, controls, display, gates, history, maps, settings
-from milviz.ui.view import current
+from milviz.figures.style import Spec
+from milviz.ui.panels import bag, maps, take_home
+from milviz.ui.panels.clustering import start_popover
+from milviz.ui.state import settings
+from milviz.ui.widgets import controls, display
 
-view = current()
-bags = view.bags
-display.header("Map", "Each point is a bag, and bags that are alike lie close. Click one to look inside it.")
-
-with controls.row():
-    hint = "UMAP keeps each bag's neighbours, and invents gaps. MDS keeps the large distances."
-    wanted = controls.choice("map", "Method", ("UMAP", "MDS"), help=hint, look="buttons")
-    colourings = ["label"] * (bags.task != "unlabelled") + ["cluster", "bag size"]
-    hint = "The symbol is always the label. Clusters are BAMIC's, from a random start."
-    colouring = controls.choice("colour", "Colour by", colourings, help=hint, look="buttons")
-    hint = "Click a bag to look inside, or draw around several to list them."
-    tool = controls.choice("tool", "Select by", ("click", "lasso"), help=hint, look="buttons")
-    n_neighbors, min_dist = maps.umap_controls(view, wanted == "UMAP")
-
-cautions_code = gates.distance_caution(view)
-matrix = view.matrix()
-xy, method, remark = maps.coordinates(view, wanted)
-labels, medoids = view.clusters()
-listing = pd.DataFrame(
-    {"bag": bags.ids, "instances": bags.sizes, "cluster": labels + 1, "x": xy[:, 0], "y": xy[:, 1]}
-)
-if bags.labels is not None:
-    listing.insert(1, "label", bags.labels)
+_NEAREST = 5
 
 
-def select(points: list[dict[str, Any]]) -> None:
-    chosen = display.picked_numbers(points)
-    if tool == "lasso":
-        st.session_state["lassoed"] = (bags.fingerprint, chosen)
-    elif chosen:
-        settings.put(bag=chosen[0])
-
-
-left, right = st.columns([7, 3])
-with right:
-    index = bag_panel.choose(bags)
-near = milviz.nearest_bags(matrix, 5, np.array([index]))[0]
-with left:
-    colours = {"cluster": style.coloured(labels), "bag size": style.shaded(bags.sizes, "instances")}.get(
-        colouring
+def show(inputs: Inputs) -> None:
+    display.header(
+        "Map", "Each point is a bag, and bags that are alike lie close. Click one to look inside it."
     )
-    ringed = {"chosen bag": np.array([index]), "its nearest bags": near} if tool == "click" else {}
-    hovers = style.bag_hovers(bags) + np.array([f"<br>cluster {label + 1}" for label in labels], object)
-    spec = bag_map(bags, xy, method, colours, medoids=medoids, ringed=ringed, hovers=hovers)
-    kept = f"{milviz.neighbours_kept(matrix, xy):.0%}"
-    text = f"{method} keeps {kept} of each bag's {neighbour_count(len(bags))} nearest neighbours."
-    display.notice(f"{remark} {text}", "quiet")
-    display.chart(spec, "Map of the bags", fill_below=240, on_pick=select, lasso=tool == "lasso")
-with right:
-    owner, lassoed = st.session_state.get("lassoed", (None, []))
-    if tool == "click":
-        bag_panel.picture(view, index, height=220)
-        nearest = (
-            listing.iloc[near].drop(columns=["x", "y", "instances"]).assign(distance=matrix[index, near])
-        )
-        display.table(nearest.rename(columns={"bag": "nearest bag"}), "nearest-bags", row_height=28)
-    elif owner == bags.fingerprint:
-        display.notice(
-            f"{len(lassoed)} bags selected" + ", of those drawn" * (len(bags) > style.MAX_POINTS), "quiet"
-        )
-        display.table(listing.iloc[lassoed].drop(columns=["x", "y"]), "selected-bags", height=380)
-    else:
-        display.notice("Drag around some bags to list them here.")
+    with controls.row():
+        controls.draw(inputs, METHOD, COLOUR, TOOL, NEIGHBOURS, SPACING)
+        start_popover(inputs)
+    display.cautions(clustering.cautions(inputs))
+    result = mapping.result(inputs, maps.layout(inputs, inputs[METHOD]))
+    spec = _with_one_bag(inputs, result) if inputs.uses(BAG) else _with_lasso(inputs, result)
+    if not result.layout.remark:
+        take_home.offer("map", inputs, result, [spec], download="Coordinates")
 
-with st.expander("The chosen bag's instances", on_change="rerun", key="instances") as instances:
-    if instances.open:
-        bag_panel.instance_table(bags, index)
-if not remark:
-    umap = dict(n_neighbors=n_neighbors, min_dist=min_dist, seed=view.seed) if method == "UMAP" else {}
-    code = [
-        "matrix = " + call("milviz.distance_matrix", Code("bags"), view.scaling, view.distance),
-        "xy = " + call(f"milviz.{method.lower()}_map", Code("matrix"), **umap),
-        "print(f'{milviz.neighbours_kept(matrix, xy):.0%} of neighbours kept')",
-    ]
-    history.take_home(
-        view,
-        "Map",
-        f"{method} keeps {kept} of neighbours",
-        code,
-        [spec],
-        {"Coordinates": listing},
-        cautions_code=cautions_code,
-        download="Coordinates",
+
+def _map(inputs: Inputs, result: MapResult, ringed: dict[str, Array]) -> Spec:
+    bags, layout, labels = inputs.bags, result.layout, result.clustering.labels_
+    kept = f"keeps {result.kept:.0%} of each bag's {neighbour_count(len(bags))} nearest neighbours."
+    display.notice(f"{layout.remark} {layout.method} {kept}", "quiet")
+    colourings = {"cluster": style.coloured(labels), "bag size": style.shaded(bags.sizes, "instances")}
+    return bag_map(
+        bags,
+        layout.xy,
+        layout.method,
+        colourings.get(inputs[COLOUR]),
+        medoids=result.clustering.medoid_indices_,
+        ringed=ringed,
+        hovers=style.bag_hovers(bags) + np.array([f"<br>cluster {label + 1}" for label in labels], object),
     )
+
+
+def _with_one_bag(inputs: Inputs, result: MapResult) -> Spec:
+    def choose(points: list[dict[str, Any]]) -> None:
+        for picked in display.picked_numbers(points)[:1]:
+            settings.put(**{BAG.key: picked})
+
+    index = inputs[BAG]
+    near = nearest_bags(result.matrix, _NEAREST, np.array([index]))[0]
+    left, right = st.columns([7, 3])
+    with left:
+        spec = _map(inputs, result, {"chosen bag": np.array([index]), "its nearest bags": near})
+        display.chart(spec, "Map of the bags", fill_below=240, on_pick=choose)
+    with right:
+        controls.draw(inputs, BAG)
+        bag.picture(inputs, index, height=220)
+        nearest = result.tables["Coordinates"].iloc[near].drop(columns=["x", "y", "instances"])
+        nearest = nearest.assign(distance=result.matrix[index, near]).rename(columns={"bag": "nearest bag"})
+        display.table(nearest, "nearest-bags", row_height=28)
+    with st.expander("The chosen bag's instances", on_change="rerun", key="instances") as instances:
+        if instances.open:
+            bag.instance_table(inputs.bags, index)
+    return spec
+
+
+def _with_lasso(inputs: Inputs, result: MapResult) -> Spec:
+    left, right = st.columns([7, 3])
+    with left:
+        spec = _map(inputs, result, {})
+        lassoed = display.lasso_chart(spec, "Map of the bags", fill_below=240)
+    with right:
+        if lassoed:
+            of_what = ", of those drawn" if len(inputs.bags) > style.MAX_POINTS else ""
+            display.notice(f"{len(lassoed)} bags selected{of_what}", "quiet")
+            table = result.tables["Coordinates"].iloc[lassoed].drop(columns=["x", "y"])
+            display.table(table, "selected-bags", height=380)
+        else:
+            display.notice("Drag around some bags to list them here.")
+    return spec

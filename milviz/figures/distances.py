@@ -3,37 +3,28 @@
 import numpy as np
 
 from milviz.bags import Array, Bags
-from milviz.distances.hausdorff import Links
+from milviz.distances.links import Working
 from milviz.figures import style
 from milviz.figures.style import GREY, Spec, axis, escape, faded, lines, points
 
 MATRIX_SIDE = 110
 _MAX_LINKS = 300
+_MOST_NUMBERED = 8
 _GRID_SIDE = 70
 
 
 def pair_figure(
     xy: tuple[Array, Array],
     names: tuple[str, str],
-    links: Links,
-    distance: str,
+    working: Working,
     axis_names: tuple[str, str],
     *,
     exact: bool,
     canvas: Array | None = None,
-    held: Array | None = None,
+    lifted: Array | None = None,
 ) -> Spec:
     """Two bags and their links. With a `canvas` (two corners), the empty space in it takes clicks."""
-    segments = np.stack([xy[0][links.in_a], xy[1][links.in_b]], axis=1)
-    counted, drawn = links.counted(distance), style.thinned(len(segments), _MAX_LINKS)
-    many = len(counted) > 1
-    traces = [] if many else [lines(segments[drawn], faded(GREY, 0.5), 1, "dot")]
-    name = {"average": "links, all counted", "maximal": "longest link", "minimal": "shortest link"}[distance]
-    bold = segments[drawn if many else counted]
-    traces.append(lines(bold, style.RED, 1.3 if many else 4, name=name, showlegend=True))
-    if len(counted) <= 8:
-        lengths = dict(mode="text", text=[f"{length:.3g}" for length in links.lengths[counted]])
-        traces.append(points(segments[counted].mean(axis=1), textposition="top center", **lengths))
+    traces, notes = _link_traces(xy, working, exact)
     if canvas is not None:
         grid = np.meshgrid(*(np.linspace(low, high, _GRID_SIDE).round(2) for low, high in canvas.T))
         traces.append(style.click_targets(np.column_stack([side.ravel() for side in grid])))
@@ -45,16 +36,34 @@ def pair_figure(
         hovers = [f"instance {at + 1} of {letter}" for at in shown]
         legend = dict(name=f"{letter}: bag {escape(names[side])}", showlegend=True)
         traces.append(points(xy[side][shown], hovers, marker=marker, **legend))
-    if held is not None:
-        traces.append(points(held[None], marker=dict(symbol="circle-open", size=26, color=style.RED)))
-    notes = ["" if exact else "Projected to 2-D: the links are right, but their lengths are not to scale"]
-    notes.append(style.thinning_note(len(drawn), len(segments), "links"))
+    if lifted is not None:
+        traces.append(points(lifted[None], marker=dict(symbol="circle-open", size=26, color=style.RED)))
     layout = style.plane(axis_names, np.vstack([*xy, *([] if canvas is None else [canvas])]))
     for side_axis in layout.values():
         side_axis.update(showticklabels=exact, showgrid=exact)
     return style.figure(
         traces, "; ".join(filter(None, notes)), margin=style.fixed_margins(52, bottom=46), **layout
     )
+
+
+def _link_traces(xy: tuple[Array, Array], working: Working, exact: bool) -> tuple[list[Spec], list[str]]:
+    """The links, those that count in red, and notes on how they are drawn."""
+    links, counted = working.links, working.counted
+    if links is None:
+        return [], ["" if exact else "Projected to 2-D"]
+    segments = np.stack([xy[0][links.in_a], xy[1][links.in_b]], axis=1)
+    drawn = style.thinned(len(segments), _MAX_LINKS)
+    legend: Spec = dict(name=working.caption, showlegend=True)
+    if len(counted) == len(segments):
+        traces = [lines(segments[drawn], style.RED, 1.3, **legend)]
+    else:
+        traces = [lines(segments[drawn], faded(GREY, 0.5), 1, "dot")]
+        traces.append(lines(segments[counted[:_MAX_LINKS]], style.RED, 4, **legend))
+    if len(counted) <= _MOST_NUMBERED:
+        lengths = dict(mode="text", text=[f"{length:.3g}" for length in links.lengths[counted]])
+        traces.append(points(segments[counted].mean(axis=1), textposition="top center", **lengths))
+    projected = "" if exact else "Projected to 2-D: the links are right, but their lengths are not to scale"
+    return traces, [projected, style.thinning_note(len(drawn), len(segments), "links")]
 
 
 def matrix_order(labels: Array) -> Array:
@@ -73,7 +82,8 @@ def matrix_figure(bags: Bags, matrix: Array, labels: Array, pair: tuple[int, int
         cells, customdata=values.ravel(), hovertemplate="%{customdata:.4g}<extra></extra>"
     )
     edges = np.flatnonzero(np.diff(labels[order])) + 0.5
-    rules = [np.array([[edge, -0.5], [edge, count - 0.5]])[:, ::turn] for edge in edges for turn in (1, -1)]
+    upright = [np.array([[edge, -0.5], [edge, count - 0.5]]) for edge in edges]
+    rules = [*upright, *map(np.fliplr, upright)]
     traces = [heat | dict(hoverinfo="skip"), lines(rules, "rgba(255,255,255,0.8)"), targets]
     if np.isin(pair, order).all():
         place = np.array([[np.flatnonzero(order == bag)[0] for bag in pair[::-1]]])

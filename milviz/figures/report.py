@@ -1,6 +1,6 @@
 """Findings as one self-contained HTML page."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from importlib.metadata import version
@@ -15,6 +15,7 @@ from milviz.figures.style import Spec
 from milviz.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "umap-learn", "autograd", "plotly", "streamlit")
+_MOST_UNFOLDED_ROWS = 25
 _STYLE = (
     "body{font-family:system-ui,sans-serif;max-width:70rem;margin:2rem auto;padding:0 1rem;color:#14171f}"
     "table{border-collapse:collapse}td,th{padding:.2rem .7rem;border-bottom:1px solid #ddd;text-align:right}"
@@ -25,13 +26,22 @@ _STYLE = (
 
 @dataclass(frozen=True)
 class Run:
-    """One result, with all that it takes to show it again or repeat it."""
+    """One result, with all that it takes to show it again or repeat it.
+
+    Attributes:
+        page, path: the page's title, and its name in a link.
+        settings: all that the page used. `link` has those that are not at their defaults.
+        identity: equal for two views of one result.
+    """
 
     page: str
+    path: str
     headline: str
     dataset: str
     fingerprint: str
     settings: dict[str, str]
+    link: dict[str, str]
+    identity: Hashable
     script: str
     figures: list[Spec] = field(default_factory=list)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -66,14 +76,15 @@ def _table(table: pd.DataFrame) -> str:
 def _section(run: Run) -> str:
     parts = [f"<h2>{escape(run.page)} on {escape(run.dataset)}</h2><p><b>{escape(run.headline)}</b></p>"]
     parts += [f"<p class='caution'>{escape(caution)}</p>" for caution in run.cautions]
-    facts = [f"Settings: {run.described_settings}", f"Data fingerprint: {run.fingerprint}"]
+    facts = [f"Settings: {run.described_settings}"]
+    if run.fingerprint:
+        facts.append(f"Data fingerprint: {run.fingerprint}")
     parts += [f"<p>{escape(fact)}</p>" for fact in facts]
     options: dict[str, Any] = dict(
         include_plotlyjs=False, full_html=False, validate=False, auto_play=False, default_height=520
     )
     parts += [plotly.io.to_html(spec, config=dict(displaylogo=False), **options) for spec in run.figures]
-    parts += [
-        f"<details{' open' * (len(table) <= 25)}><summary>{escape(name)}</summary>{_table(table)}</details>"
-        for name, table in run.tables.items()
-    ]
+    for name, table in run.tables.items():
+        opening = "<details open>" if len(table) <= _MOST_UNFOLDED_ROWS else "<details>"
+        parts.append(f"{opening}<summary>{escape(name)}</summary>{_table(table)}</details>")
     return "".join([*parts, f"<pre>{escape(run.script)}</pre>"])

@@ -3,10 +3,10 @@
 import numpy as np
 
 from milviz.bags import Array
+from milviz.distances.table import DISTANCES, HAUSDORFF
 from milviz.figures import style
 from milviz.figures.scores import format_score, score_axis
 from milviz.figures.style import Spec, points
-from milviz.predict.bartmip import BARTMIP_DISTANCES
 
 
 def grid_figure(
@@ -33,7 +33,7 @@ def grid_figure(
     outline = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * 0.48 + [x, y]
     traces.append(style.lines([outline], style.RED, 3, name="best cell", showlegend=True))
     for variant in dict.fromkeys(variants):
-        place = BARTMIP_DISTANCES.index(variant)
+        place = [*HAUSDORFF, "all", *DISTANCES].index(variant)  # so that each keeps its colour
         best = np.fmax.reduce(scores[np.array(variants) == variant], axis=0)
         look = dict(
             mode="lines+markers", line=dict(color=style.colour_of(3 * place)), name=variant, showlegend=True

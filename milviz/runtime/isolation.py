@@ -164,17 +164,24 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends this process
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not get among the answers
-    threading.Thread(target=_leave_with, args=(psutil.Process(os.getppid()),), daemon=True).start()
+    leave_with(os.getppid())
     with suppress(EOFError, BrokenPipeError):
         _send(answers, "ready")
         while True:
             _send(answers, _answer(answers, *pickle.load(sys.stdin.buffer)))
 
 
-def _leave_with(parent: psutil.Process) -> None:
-    while parent.is_running():
-        time.sleep(1)
-    os._exit(0)
+def leave_with(parent: int) -> None:
+    """End this process once the one with this id has. On Windows, `getppid()` would never change."""
+    process = psutil.Process(parent)
+
+    def wait() -> None:
+        with suppress(psutil.Error):
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
+        os._exit(0)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _answer(answers: IO[bytes], function: Any, arguments: Any) -> tuple[str, Any]:

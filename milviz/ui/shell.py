@@ -1,106 +1,101 @@
-"""What surrounds every page: the sidebar, shared results, progress, and errors as sentences."""
+"""What surrounds every page: its settings and link, the sidebar, progress, and errors as sentences."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
 
+from milviz.analyses import frame
+from milviz.analyses.common import DATA
+from milviz.analyses.inputs import Inputs
+from milviz.analyses.pages import PAGES, inputs_for
 from milviz.errors import InputError
-from milviz.runtime.cache import shared_work
-from milviz.runtime.progress import watch
-from milviz.ui import datasets, display, gates, jobs, lesson_panel, settings, sidebar, warm
-from milviz.ui.view import View, active
-from milviz.ui.visitor import CACHE, mark_present, visitor
+from milviz.ui.panels import lesson, sidebar
+from milviz.ui.server import startup
+from milviz.ui.state import datasets, links, settings
+from milviz.ui.state.visitor import mark_present, shared_cache, visitor
+from milviz.ui.widgets import controls, display, progress
 
 ICON = Path(__file__).with_name("icon.svg")
 _LOGO = Path(__file__).with_name("logo.svg")
 _STYLE = Path(__file__).with_name("look.css")
-_WITHOUT_DISTANCES = ("Data", "Lessons", "History")
-_QUIET_SECONDS = 0.5
+# Up to here, the other Hausdorff variants' matrices cost little, and a switch to one is then immediate.
+_ALL_VARIANTS_UP_TO_BAGS = 3000
 
 
-def run(page: st.Page) -> None:
-    guest = visitor()
-    mark_present(guest, guest.token)
-    settings.read_url()
-    display.forget_cautions()
-    datasets.hold_launch_files()
-    if destination := st.session_state.pop("destination", None):
-        st.switch_page(f"pages/{destination}.py", query_params=settings.table())
+def enter(pages: dict[str, st.Page]) -> None:
+    """Before any page runs. `pages` are those of the navigation, by their paths."""
+    st.session_state["pages"] = pages
+    mark_present(visitor(), visitor().token)
+    if destination := settings.take_destination():
+        st.switch_page(pages[destination])
+
+
+def run(page: str, load: Callable[[], Callable[[Inputs], None]]) -> None:
+    """Draw a page. `load` imports it and gives its `show`."""
     st.html(_STYLE)
     st.logo(_LOGO, icon_image=ICON, size="large")
-    with _progress(page), shared_work(CACHE, guest.token if _uses_own_data() else None):
+    links.keep_history_tidy()
+    display.forget_cautions()
+    if PAGES[page].work != "describes":
+        startup.wait_until_ready()
+    _take_settings(page)
+    inputs, framing = parts = _read(page, settings.texts())
+    with progress.shown(page), shared_cache(settings.texts()):
         with st.sidebar:
-            lesson = st.container()
-            view = sidebar.sidebar()
-            sidebar.footer()
-        settings.write_url()
-        with lesson:
-            lesson_panel.show(page.url_path or "data")
+            lesson_place = st.container()
+            sidebar.show(inputs)
+            if page != "lessons":
+                with st.popover("Figure downloads", type="tertiary", icon=":material/photo_camera:"):
+                    controls.draw(framing, frame.IMAGE)
+        if progress.is_stopped(page):
+            progress.offer_to_start_again()
+            return
+        links.write(parts)
+        for fault in links.faults(page, parts):
+            display.notice(fault, "warning")
+        with lesson_place:
+            lesson.show(page, inputs, framing)
         try:
-            _show(page, view)
+            _show(page, load(), inputs, framing)
         except InputError as error:
             display.notice(str(error), "warning")
-    warm.prepare_the_rest()
+    startup.prepare_the_rest()
 
 
-def _uses_own_data() -> bool:
-    """Results on a visitor's files are cached for that visitor alone, and freed when they leave."""
-    return any("file:" in value for value in settings.table().values())
+def _read(page: str, texts: dict[str, str]) -> tuple[Inputs, Inputs]:
+    return inputs_for(page, texts, datasets.own()), Inputs(frame.SETTINGS, texts)
 
 
-def _show(page: st.Page, view: View | None) -> None:
-    if view is None:
-        display.notice(datasets.missing_text(settings.get("data")), "warning")
-    if page.title not in _WITHOUT_DISTANCES:
-        if view is None:
-            st.page_link("pages/data.py", label="Go to the Data page", icon=":material/upload:")
-            return
-        if st.session_state.get("stopped") == (page.title, settings.table()):
-            display.notice("Stopped. Change a setting, or start again.")
-            st.button("Start again", type="primary", help="Finished parts are kept.", on_click=_resume)
-            return
-        warm.load_libraries()
-        view = gates.reduced(view)
-        gates.caution(view)
-        if not gates.passable(view):
-            return
-    active.set(view)
-    page.run()
+def _take_settings(page: str) -> None:
+    launched = datasets.keep_launch_files()
+    if (link := links.opened_link()) is not None:
+        if launched:
+            link.setdefault(DATA.key, launched)
+        datasets.bring_back(link.get(DATA.key, ""))
+        with shared_cache(link):
+            links.follow(link, lambda texts: _read(page, texts))
+    datasets.bring_back(settings.texts().get(DATA.key, ""))
 
 
-def _resume() -> None:
-    del st.session_state["stopped"]
+def _show(page: str, show: Callable[[Inputs], None], inputs: Inputs, framing: Inputs) -> None:
+    if PAGES[page].work != "computes" or not inputs.uses(DATA):
+        show(inputs)
+        return
+    from milviz.distances.matrices import expecting  # these need the slow libraries
+    from milviz.distances.table import HAUSDORFF
+    from milviz.ui.panels import limits
 
-
-@contextmanager
-def _progress(page: st.Page) -> Iterator[None]:
-    """Show a bar for long work. Updating it is also where Streamlit ends a run that has been replaced."""
-    slot, bar, due = st.empty(), None, time.monotonic() + _QUIET_SECONDS
-
-    def stop() -> None:
-        st.session_state["stopped"] = (page.title, dict(settings.table()))
-
-    def show(doing: str, share_done: float) -> None:
-        nonlocal bar, due
-        if time.monotonic() < due:
-            return
-        if bar is None:
-            with slot.container(horizontal=True, vertical_alignment="center"):
-                bar = st.progress(0.0)
-                st.button("Stop", key="stop-page", help="Stop this computation.", on_click=stop)
-        bar.progress(min(share_done, 1.0), f"{doing}…")
-        due = time.monotonic() + 0.15
-
-    jobs.drawing.add(slot)
     try:
-        with watch(show):
-            yield
-    finally:
-        jobs.drawing.discard(slot)
-    slot.empty()
+        is_small = len(inputs.drawn.bags) <= _ALL_VARIANTS_UP_TO_BAGS
+    except InputError as error:
+        display.notice(str(error), "warning")
+        display.page_link("data", "Go to the Data page", "upload")
+        return
+    limits.show_data_cautions(inputs)
+    if limits.are_met(inputs, framing):
+        with expecting(HAUSDORFF if is_small and "distance" in inputs.settings else ()):
+            show(inputs)
 
 
 def apologise(error: Exception) -> bool:

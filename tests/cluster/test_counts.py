@@ -5,14 +5,7 @@ import pytest
 
 import milviz
 from milviz.cluster.counts import parse_ks
-
-
-def clean_groups(count, size=8):
-    random = np.random.default_rng(count)
-    centres = 10 * np.column_stack(np.divmod(np.arange(count), 4)) + random.uniform(-1, 1, (count, 2))
-    return milviz.Bags.from_arrays(
-        centres.repeat(size, axis=0)[:, None] + random.normal(0, 0.5, (count * size, 4, 2))
-    )
+from tests.helpers.bags import clean_groups
 
 
 def judged(bags, ks=None):

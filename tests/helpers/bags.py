@@ -20,3 +20,11 @@ def leaky():
     """Bags whose feature z is their label."""
     bags = milviz.make_toy("key-instance", 24)
     return bags.replace(instances=np.c_[bags.instances, bags.labels.repeat(8)], feature_names=tuple("xyz"))
+
+
+def clean_groups(count, size=8):
+    random = np.random.default_rng(count)
+    centres = 10 * np.column_stack(np.divmod(np.arange(count), 4)) + random.uniform(-1, 1, (count, 2))
+    return milviz.Bags.from_arrays(
+        centres.repeat(size, axis=0)[:, None] + random.normal(0, 0.5, (count * size, 4, 2))
+    )

@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from milviz.ui.jobs import Job
 
 import milviz
 from milviz.runtime.cache import Cache
 from milviz.runtime.progress import report, watch
-from milviz.ui.jobs import Job
 
 
 def test_the_cache_stays_within_its_limit_and_forgets_an_owner():

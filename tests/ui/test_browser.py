@@ -56,7 +56,7 @@ def test_a_cold_deep_link_restores_its_settings_and_stays_on_this_machine(browse
     cost = milviz.BAMIC(7, distance="maximal", random_state=3).fit(musk1).inertia_
     expect(page.locator(".figures")).to_contain_text(f"{cost:.5g}")
     go(page, "Cluster", "Quality")
-    expect(page).to_have_url(re.compile("quality.*k=7.*distance=maximal"))
+    expect(page).to_have_url(re.compile(r"quality\?distance=maximal&k=7&seed=3$"))
     assert all(url.startswith((server.url, "data:", "blob:")) for url in requests)
 
 
@@ -186,6 +186,48 @@ def test_click_and_lasso_select_on_the_map(visit, musk1):
         page.mouse.move(*place(page, *corner), steps=5)
     page.mouse.up()
     expect(page.get_by_text(f"{(xy[:, 0] > left).sum()} bags selected")).to_be_visible()
+    settle(page)
+    page.mouse.dblclick(*place(page, xy[:, 0].min(), xy[:, 1].max()))
+    expect(page.get_by_text("Drag around some bags")).to_be_visible()
+
+
+def back_to(page, ending):
+    page.go_back()
+    settle(page)
+    expect(page).to_have_url(re.compile(re.escape(ending) + "$"))
+
+
+def test_back_undoes_one_action_at_a_time(visit):
+    page = visit("bamic")
+    cost = page.locator(".figures b").first
+    usual = cost.inner_text()
+    page.get_by_role("radio", name="maximal").click()
+    expect(cost).not_to_have_text(usual)
+    maximal = cost.inner_text()
+    go(page, "Predict", "BARTMIP")
+    page.get_by_role("radio", name="minimal").click()
+    settle(page)
+    back_to(page, "/bartmip?distance=maximal")
+    expect(page.get_by_role("radio", name="maximal")).to_be_checked()
+    back_to(page, "/bamic?distance=maximal")
+    expect(cost).to_have_text(maximal)
+    back_to(page, "/bamic")
+    expect(cost).to_have_text(usual)
+    expect(page.get_by_role("radio", name="average")).to_be_checked()
+    page.go_forward()
+    expect(cost).to_have_text(maximal)
+
+
+def test_back_and_reload_keep_a_lessons_place(visit):
+    page = visit("lessons", wait_for=".figures")
+    for label in ("Start", "About half", "Next step"):
+        page.get_by_role("button", name=label).locator("visible=true").first.click()
+        settle(page)
+    back_to(page, "/distances?data=key-instance&lesson=1-bags&guess=2")
+    page.reload()
+    expect(page.get_by_text("The answer is: Just one")).to_be_visible()
+    back_to(page, "/distances?data=key-instance&b=2&lesson=1-bags")
+    expect(page.get_by_role("button", name="About half").first).to_be_visible()
 
 
 def test_the_map_switches_to_umap_by_itself(visit):
@@ -228,6 +270,8 @@ def test_rpcl_hands_its_k_to_bamic(visit):
     k = re.search(r"\d+", button.inner_text())[0]
     button.click()
     expect(page.locator(".js-plotly-plot")).to_contain_text(f"{k} bags chosen as medoids")
+    settle(page)
+    back_to(page, "/rpcl?data=bad-start&points=bags")
 
 
 def test_tuning_stops_goes_on_across_pages_and_opens_a_cell(visit):

@@ -1,24 +1,19 @@
 """The pages, the history, the report, the downloads and the scripts all say the same."""
 
-import contextlib
 import html
-import io
 from itertools import islice
 
 import numpy as np
 import pytest
 
 import milviz
+from milviz.analyses import compare, tune
 from milviz.evaluation import validation
 from milviz.figures.report import html_report
-from milviz.lessons import Claim, Step, claims
-from milviz.ui import display
-from milviz.ui.visitor import Visitor
-from tests.cluster.test_counts import clean_groups
-from tests.evaluation.test_cautions import leaky
-from tests.ui.test_pages import QUICK, charts, last_run, text, visit
-
-RESULT_PAGES = ("distances", "map", "bamic", "quality", "rpcl", "bartmip", "tune", "networks", "compare")
+from milviz.ui.state.visitor import Visitor
+from milviz.ui.widgets import display
+from tests.helpers.bags import clean_groups, leaky
+from tests.helpers.pages import QUICK, RESULT_PAGES, charts, last_run, output, text, visit
 
 
 @pytest.fixture
@@ -27,12 +22,6 @@ def downloads(monkeypatch):
     offered = {}
     monkeypatch.setattr(display, "download", lambda _, make, name, **more: offered.update({name: make}))
     return offered
-
-
-def output(run, bags=None):
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        exec(run.script.replace("bags = ...", ""), {"bags": bags})
-    return printed.getvalue()
 
 
 def plain_text(app):
@@ -80,7 +69,8 @@ def stopper(monkeypatch):
         next(iter(visitor.jobs.values())).stop()
         yield from whole(*args, **kwargs)
 
-    monkeypatch.setattr(validation, "evaluations", stopping)
+    for module in (compare, tune):
+        monkeypatch.setattr(module, "evaluations", stopping)
     return visitor
 
 
@@ -132,23 +122,6 @@ def test_the_headline_repeats_the_folds_and_a_link_overrules_that(musk1):
     for repeats, app in ((10, visit("bartmip")), (1, visit("bartmip", repeats=1))):
         result = milviz.evaluate(milviz.BARTMIP(), musk1, milviz.Protocol(10, repeats))
         assert result.described_interval in text(app) and result.headline in last_run(app).headline
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {},
-        {"learner": "knn", "knn.n_neighbors": 7, "folds": "5", "medoids": 20},
-        {"data": "affinity", "all_variants": 1, "repeats": 2},
-        {"protocol": "test", "first": 70},
-    ],
-)
-def test_a_lesson_quotes_the_pages_score(settings):
-    step = Step("bartmip", "", "", ["a"], "a", "", settings, claims={"score": Claim("score")})
-    score = claims.measure(step, "score")
-    assert (f"R² {score:.3f}" if "data" in settings else f"{score:.1%} (") in last_run(
-        visit("bartmip", **settings)
-    ).headline
 
 
 def test_the_quality_page_suggests_only_what_it_found():

@@ -1,80 +1,18 @@
 """The pages without a browser."""
 
-import contextlib
-import html
-import io
-import json
 import re
 from pathlib import Path
 
 import numpy as np
-import plotly.graph_objects as go
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import milviz
+from milviz.analyses.pages import PAGES
 from milviz.datasets.toys import TOYS
 from milviz.figures.report import html_report
-from milviz.ui.held import Held, Source, read
-from milviz.ui.visitor import Visitor
-from tests.lessons.test_teaching import STEPS
-
-ROOT = Path(__file__).parents[2]
-PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
-QUICK = {"grid.distance": "average", "grid.medoids": "0.2,1", "folds": "3", "epochs": "10", "map": "MDS"}
-# AppTest cannot run an `st.App`, so this calls its function, with the page chosen by the test.
-DRIVER = f"""
-import runpy, streamlit as st
-from unittest.mock import DEFAULT, patch
-from milviz.ui import warm
-
-class Page:
-    def __init__(self, path, title, url_path, default):
-        self.path, self.title, self.url_path = path, title, url_path
-    def run(self):
-        runpy.run_path({str(ROOT)!r} + "/" + self.path)
-
-def navigation(groups, position):
-    return next(p for group in groups.values() for p in group if p.url_path == st.session_state["page"])
-
-with (
-    patch.multiple(st, Page=Page, navigation=navigation, App=DEFAULT, page_link=DEFAULT),
-    patch.object(warm, "prepare_the_rest"),
-):
-    runpy.run_path({str(ROOT / "app.py")!r})["main"]()
-"""
-
-
-def visit(page, bags=None, guest=None, **settings):
-    app = AppTest.from_string(DRIVER, default_timeout=200)
-    app.session_state["page"] = page
-    app.session_state["visitor"] = guest = guest or Visitor()
-    if bags is not None:
-        guest.held["mine.csv"] = held = Held("mine.csv", bags, ("bags = ...",))
-        settings["data"] = held.key
-    app.query_params.update({key: str(value) for key, value in settings.items()})
-    app.run()
-    for job in guest.jobs.values():
-        job.wait(200)
-        assert not job.error.startswith("This run failed")
-    if guest.jobs:
-        app.run()
-    assert not app.exception, app.exception[0].stack_trace
-    for spec in charts(app):
-        go.Figure(spec)  # the pages skip Plotly's validation
-    return app
-
-
-def charts(app):
-    return [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
-
-
-def text(app):
-    return html.unescape(" ".join(element.proto.body for element in app.get("html")))
-
-
-def last_run(app):
-    return app.session_state["visitor"].runs[-1]
+from milviz.ui.state.uploads import Source, read
+from milviz.ui.state.visitor import CACHE, Visitor
+from tests.helpers.pages import QUICK, RESULT_PAGES, ROOT, charts, last_run, output, text, visit
 
 
 def toy(**changes):
@@ -102,11 +40,31 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in ("history", "lessons")])
+PREDICTING = ("bartmip", "tune", "networks", "compare")
+# The pages that must refuse such data, and the cause that they must give. All others must draw it.
+REFUSALS = {
+    "unlabelled": dict.fromkeys(PREDICTING, "have no labels"),
+    "one class": dict.fromkeys(PREDICTING, "have one class"),
+    "one bag": dict.fromkeys(PREDICTING, "have one class"),
+    "three bags": dict.fromkeys(PREDICTING, "train on a single class"),
+    "four bags": {"tune": "train on a single class"},
+    "duplicate bags": {"tune": "train on a single class"},
+    "all distances zero": dict.fromkeys(PREDICTING, "too few different bags"),
+    "a missing cell": dict.fromkeys(RESULT_PAGES, "has a missing value in column y"),
+    "quantities": {"networks": "these labels are quantities"},
+}
+
+
+@pytest.mark.parametrize("page", ["data", *RESULT_PAGES])
 @pytest.mark.parametrize("name", AWKWARD)
-def test_awkward_data_gets_a_picture_or_a_sentence(page, name):
-    app = visit(page, AWKWARD[name], methods="bartmip,citation-knn", points="bags", **QUICK)
-    assert charts(app) or "notice warning" in text(app)
+def test_awkward_data_gets_a_result_or_its_true_cause(page, name):
+    methods = "bartmip" if name == "quantities" else "bartmip,citation-knn"
+    app = visit(page, AWKWARD[name], methods=methods, points="bags", **QUICK)
+    has_result = bool(app.session_state["visitor"].runs) or page == "data"
+    if cause := REFUSALS.get(name, {}).get(page):
+        assert cause in text(app) and not has_result
+    else:
+        assert charts(app) and has_result, text(app)
 
 
 @pytest.mark.parametrize("show", ["table", "errors", "learners", "why", "new"])
@@ -158,6 +116,8 @@ def test_toys_are_drawn_as_bags(name):
         ("tune", QUICK | {"grid.learners": "knn,logistic", "twins": 0}),
         ("tune", QUICK | dict(data="affinity")),
         ("compare", {"methods": "bartmip,citation-knn,statistics", "with": "outlier", "folds": 3}),
+        ("bartmip", dict(data="outlier", show="new", new="noise")),
+        ("quality", dict(data="outlier", bands="2_0.9_0.2_nan_nan", runs=3)),
         ("networks", dict(network="milgcc", epochs=10, beta=0.5)),
         ("networks", dict(network="attention", epochs=10, data="five-classes")),
         ("rpcl", dict(points="instances")),
@@ -166,16 +126,26 @@ def test_toys_are_drawn_as_bags(name):
 )
 def test_the_script_gives_the_pages_numbers(page, settings):
     run = last_run(visit(page, **settings))
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        exec(run.script, {})
-    printed = np.array(re.findall(r"-?\d+\.?\d*(?:e[-+]\d+)?", output.getvalue()), float)
-    claimed = re.findall(r"(?<![\w.])(-?\d+)\.?(\d*)(%?)(?= \(|, |$| of| at| between| on)", run.headline)
-    assert claimed
-    for whole, decimals, percent in claimed[: 2 if page in ("tune", "bamic") else 1]:
-        candidates = np.r_[printed, printed * 100] if percent else printed
-        assert np.abs(candidates - float(f"{whole}.{decimals}")).min() <= 0.51 * 10 ** -len(decimals)
-    restored = last_run(visit(page, **run.settings))
+    printed = output(run)
+    assert all(line in printed for line in expected_lines(page, run)), printed
+    restored = last_run(visit(page, **run.link))
     assert (restored.script, restored.headline) == (run.script, run.headline)
+
+
+def expected_lines(page, run):
+    """The headline's figures as the script must print them, each with the words that say what it is."""
+    headline = run.headline
+    if page == "bamic":
+        return re.findall(r"(?:cost|purity|entropy) [\d.]+", headline)
+    if page == "quality":
+        lines = run.tables["Curves"].groupby(["distance", "start"])
+        return [line.iloc[:, 2:].to_string(float_format="%.3f") for _, line in lines]
+    if page == "rpcl":
+        return [f"{name} {count} units stay" for count, name in re.findall(r"(\d+) \(([^:)]+)", headline)]
+    if page == "tune":
+        return [headline.partition(", best cell")[0], f"best cell {run.tables['Grid'].iloc[0, 4]}"]
+    patterns = dict(map=r".*", distances=r"\w+ distance \S+", compare=r".*(?= \()")
+    return [re.search(patterns.get(page, r"(accuracy|R²) \S+ \([^)]*\)"), headline)[0]]
 
 
 def test_the_pages_defaults_are_the_estimators(musk1):
@@ -198,19 +168,10 @@ def test_impossible_reference_values_are_refused(bands):
     assert "your reference values" in text(app) and not charts(app)
 
 
-def test_k_above_the_number_of_bags_is_explained():
-    assert "k = 50 is more than the 12 bags" in text(visit("bamic", toy(), k=50))
-
-
 @pytest.mark.parametrize("page", ["bamic", "bartmip", "data"])
 def test_a_link_to_an_upload_never_shows_other_data(page):
     app = visit(page, data="file:theirs.csv:0123456789")
     assert "needs the file theirs.csv" in text(app) and not charts(app)
-
-
-def test_nonsense_in_a_link_falls_back_to_defaults():
-    app = visit("bamic", k="x", seed="-3", distance="../x", restarts="1e9", picks="²,,9999", summarise="nan")
-    assert last_run(app).script == last_run(visit("bamic")).script
 
 
 def test_too_many_bags_are_offered_a_subsample():
@@ -222,30 +183,20 @@ def test_too_many_bags_are_offered_a_subsample():
 
 
 def test_long_work_is_estimated_first_and_a_summary_is_marked(monkeypatch):
-    monkeypatch.setattr("milviz.distances.tiles.distance_seconds", lambda bags: len(bags.instances) / 20)
+    monkeypatch.setattr("milviz.ui.panels.limits.distance_seconds", lambda bags: len(bags.instances) / 20)
     app = visit("bamic", data="musk2", summary_size=5)
     assert "will take about 5 min" in text(app) and not charts(app)
     app.button[0].click().run()
     assert charts(app) and "Approximate" in text(app) and "Approximate" in html_report([last_run(app)])
 
 
-def test_a_remedy_is_one_click_and_enters_the_script():
-    guest = Visitor()
-    app = visit("data", AWKWARD["a missing cell"], guest)
-    next(button for button in app.button if button.label.startswith("Fill")).click().run()
-    assert (
-        "milviz.fill_missing(bags)"
-        in last_run(visit("bamic", guest=guest, data=guest.held["mine.csv"].key)).script
-    )
-
-
 def test_the_script_of_an_upload_reads_the_file_with_the_same_roles(tmp_path, monkeypatch, capsys):
     files = (("it's mine.csv", (ROOT / "sample_data" / "example.csv").read_bytes()),)
-    guest, held = Visitor(), read(Source(files), {"ignore": ["height"]})
-    guest.held[held.name] = held
-    run = last_run(visit("bamic", guest=guest, data=held.key))
+    guest, upload = Visitor(), read(Source(files), {"ignore": ["height"]})
+    guest.uploads[upload.name] = upload
+    run = last_run(visit("bamic", guest=guest, data=upload.dataset.key))
     monkeypatch.chdir(tmp_path)
-    Path(held.name).write_bytes(files[0][1])
+    Path(upload.name).write_bytes(files[0][1])
     exec(run.script, {})
     assert capsys.readouterr().out.strip().replace("\n", ", ") == run.headline
 
@@ -271,21 +222,8 @@ def test_the_history_lists_runs_and_the_report_escapes_text():
 
 
 def test_a_visitors_data_is_freed():
-    from milviz.ui.visitor import CACHE
-
     guest, before = Visitor(), CACHE.size
     visit("bamic", toy(), guest)
     assert CACHE.size > before
     guest.free()
-    assert CACHE.size == before and not guest.held and not guest.runs
-
-
-@pytest.mark.parametrize("name", STEPS)
-def test_a_lesson_step_sets_real_controls(name):
-    step = STEPS[name]
-    wanted = step.settings | step.reveal
-    app = visit(step.page, **wanted)
-    used = app.session_state["settings_used"]
-    assert charts(app) and {key: used.get(key) for key in wanted} == {
-        key: str(value) for key, value in wanted.items()
-    }
+    assert CACHE.size == before and not guest.uploads and not guest.runs

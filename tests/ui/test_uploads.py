@@ -9,12 +9,11 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import ROOT, STREAMLIT, serve, settle
 from milviz import Bags
-from milviz.ui.held import Source, read
-from milviz.ui.hosts import host_names
+from milviz.ui.server.hosts import host_names
+from milviz.ui.state.uploads import Source, read
 from tests.helpers import awkward
-from tests.helpers.files import BAGS, CLEAN, IDS, LABELS, X, npy
-from tests.readers.test_damage import crashing_mat
-from tests.readers.test_joins import MIXED, per_bag, table
+from tests.helpers.damage import crashing_mat
+from tests.helpers.files import BAGS, CLEAN, IDS, LABELS, MIXED, X, npy, per_bag, table
 
 TWO_JOINS = per_bag(MIXED) | {"labels.csv": table(ID=range(1, 13), slide_id=MIXED, label=LABELS)}
 
@@ -156,8 +155,8 @@ def test_a_name_from_the_command_line_is_answered():
 
 def test_a_version_1_link_to_files_uploaded_in_another_order_still_opens():
     files = {name: npy(bag) for name, bag in zip(IDS + ".npy", BAGS, strict=True)}
-    held = read(Source(tuple(files.items())), {})
+    dataset = read(Source(tuple(files.items())), {}).dataset
     as_uploaded = Bags.from_arrays(BAGS, ids=IDS)
-    assert held.bags.ids.tolist() != IDS.tolist()
-    assert held.answers_to(f"file:m0.npy and 11 more:{as_uploaded.fingerprint[:10]}")
-    assert not held.answers_to("file:m0.npy and 11 more:0123456789")
+    assert dataset.bags.ids.tolist() != IDS.tolist()
+    assert dataset.answers_to(f"file:m0.npy and 11 more:{as_uploaded.fingerprint[:10]}")
+    assert not dataset.answers_to("file:m0.npy and 11 more:0123456789")

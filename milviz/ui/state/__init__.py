@@ -1,0 +1,1 @@
+"""What a visitor has chosen and uploaded, and how the URL follows it."""

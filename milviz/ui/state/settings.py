@@ -1,0 +1,52 @@
+"""The visitor's settings for all pages, as text by key. Each page takes its own from there.
+
+Streamlit's own binding stores displayed labels and forgets widgets that are not on screen; links,
+lessons and the history need stable values for every page.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from milviz.analyses.pages import outlived
+from milviz.analyses.settings import as_text
+from milviz.ui.server import startup
+
+
+def texts() -> dict[str, str]:
+    return st.session_state.setdefault("settings", {})
+
+
+def put(**values: Any) -> None:
+    """Set some settings; None returns one to its default. Those that belonged to the old values go too."""
+    before = texts()
+    after = before | {key: as_text(value) for key, value in values.items()}
+    after = {key: text for key, text in after.items() if values.get(key, text) is not None}
+    startup.import_libraries()  # every page's settings are looked at
+    gone = outlived(before, after) - values.keys()
+    st.session_state["settings"] = {key: text for key, text in after.items() if key not in gone}
+
+
+def replace_all(values: Mapping[str, Any]) -> None:
+    st.session_state["settings"] = {key: as_text(value) for key, value in values.items()}
+
+
+def go_to(page: str, **values: Any) -> None:
+    """From a callback: open a page with some settings changed."""
+    put(**values)
+    st.session_state["destination"] = page
+
+
+def open_link(page: str, link: Mapping[str, Any]) -> None:
+    """From a callback: open a page with these settings, and all others at their defaults."""
+    replace_all(link)
+    go_to(page)
+
+
+def is_leaving() -> bool:
+    return "destination" in st.session_state
+
+
+def take_destination() -> str | None:
+    return st.session_state.pop("destination", None)

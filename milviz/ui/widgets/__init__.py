@@ -1,0 +1,1 @@
+"""Controls, notices, charts and tables: the small parts of a page."""
