@@ -5,6 +5,7 @@ import pytest
 
 import milviz
 from milviz.lessons import claims, load_lessons
+from milviz.lessons.measures import MEASURES
 
 ROOT = Path(__file__).parent.parent
 
@@ -14,7 +15,7 @@ def blocks(name, language):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", *(f"docs/{page}.md" for page in ("python", "scoring", "rpcl"))]
+    "name", ["README.md", *(f"docs/{page}.md" for page in ("python", "methods", "scoring", "rivals", "rpcl"))]
 )
 def test_the_examples_run(name):
     scope = {}
@@ -27,6 +28,11 @@ def test_the_example_lesson_holds(tmp_path, monkeypatch):
     monkeypatch.setenv("MILVIZ_LESSONS", str(tmp_path))
     step = load_lessons()[0]["example"].steps[0]
     assert claims.measure(step, "after") <= step.claims["after"].high
+
+
+def test_the_teaching_guide_lists_every_measure():
+    guide = (ROOT / "docs" / "teaching.md").read_text("utf-8")
+    assert [name for name in MEASURES if f"`{name}`" not in guide] == []
 
 
 def test_links_lead_somewhere():

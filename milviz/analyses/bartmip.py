@@ -14,9 +14,10 @@ from milviz.analyses.result import Result
 from milviz.analyses.scoring import Setup
 from milviz.analyses.scripts import source
 from milviz.analyses.settings import Choice, Setting, Several, Switch
+from milviz.evaluation.planning import plan
 from milviz.evaluation.ranking import leaderboard, verdict
 from milviz.evaluation.results import Evaluation
-from milviz.evaluation.validation import evaluate, plan
+from milviz.evaluation.validation import evaluate
 from milviz.predict.bartmip import BARTMIP, DEFAULT_MEDOID_SHARE, MEDOID_SHARES, BARTMIPRegressor
 from milviz.predict.learners import LEARNERS, learners_for, make_learner
 from milviz.runtime.cache import shared_with_labels

@@ -16,8 +16,9 @@ from milviz.bags import Array, Bags
 from milviz.embed import project_instances, projection_axes
 from milviz.evaluation.explain import Explanation, explain
 from milviz.evaluation.overlap import check_new_bags, seen_in_training
+from milviz.evaluation.planning import plan
 from milviz.evaluation.results import Evaluation
-from milviz.evaluation.validation import fit_copy, plan, predict_bags
+from milviz.evaluation.validation import fit_copy, predict_bags
 from milviz.prepare.matching import match_features
 
 

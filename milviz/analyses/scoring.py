@@ -14,9 +14,9 @@ from milviz.analyses.settings import Choice, Kind, Number, Setting, Switch, labe
 from milviz.bags import Bags
 from milviz.cautions import Caution
 from milviz.errors import InputError
+from milviz.evaluation.planning import plan, setup_cautions
 from milviz.evaluation.protocols import Protocol, usual_repeats
 from milviz.evaluation.results import Evaluation
-from milviz.evaluation.validation import plan, setup_cautions
 from milviz.predict.parameters import Parameter, Span
 
 _MOST_REPEATS = 10

@@ -14,6 +14,7 @@ from milviz.distances.table import Distance, find_distance
 from milviz.errors import InputError, require_number
 from milviz.predict.bartmip import BARTMIP, BARTMIPRegressor
 from milviz.prepare.matching import align_features
+from milviz.runtime.threads import single_threaded_blas
 
 MEDOIDS_TRACED = 20
 
@@ -32,6 +33,7 @@ class Explanation:
     instance_effects: Array | None
 
 
+@single_threaded_blas()
 def explain(model: Any, training: BagsLike, bags: BagsLike, index: int) -> Explanation:
     """Explain the prediction for `bags[index]`.
 

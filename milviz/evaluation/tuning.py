@@ -27,6 +27,7 @@ from milviz.predict.bartmip import BARTMIP
 from milviz.predict.learners import make_learner
 from milviz.predict.methods import METHODS
 from milviz.runtime.cache import shared_work
+from milviz.runtime.threads import single_threaded_blas
 
 Grid = Mapping[str, Sequence[Any]]
 INNER_FOLDS = 5
@@ -75,6 +76,7 @@ def grid_cells(estimator: Any, grid: Grid) -> dict[int, Any]:
         raise InputError(f"grid must hold a list of values for each parameter to vary. {error}") from error
 
 
+@single_threaded_blas()
 def estimate_seconds(cells: Mapping[int, Any], bags: Bags, protocol: ProtocolLike, nested: bool) -> float:
     """How long a grid will take, from fitting a middling cell of each learner on the first fold."""
     splits = plan(bags, protocol)[1]

@@ -103,7 +103,8 @@ def evaluations(
             if len(results[name].folds) > index:
                 continue
             fits_done = index * len(estimators) + place
-            with stage(f"Fold {index + 1} of {len(splits)}", fits_done * share, share), expecting(distances):
+            progress = stage(f"Fold {index + 1} of {len(splits)}", fits_done * share, share)
+            with progress, expecting(distances), single_threaded_blas():
                 report("", 0)
                 start = time.perf_counter()
                 model = fit_copy(estimator, training, checked=index > 0)
@@ -147,6 +148,7 @@ def evaluate_fitted(model: Any, bags: Bags, split: Split) -> Evaluation:
     return replace(_with_own_positive(empty, model, bags), folds=(fold,))
 
 
+@single_threaded_blas()
 def predict_bags(estimator: Any, training: Bags, new: BagsLike) -> pd.DataFrame:
     """Fit on all the labelled training bags; return each new bag's predicted label and scores.
 

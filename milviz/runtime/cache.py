@@ -124,12 +124,6 @@ def is_sharing() -> bool:
     return _active.get() is not None
 
 
-def remember(key: Hashable, compute: Callable[[], Result]) -> Result:
-    """The result for `key` from the open `shared_work()` block, if there is one."""
-    active = _active.get()
-    return active[0].get(key, compute, active[1]) if active else compute()
-
-
 def shared(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Mark a pure function. A `Bags` argument counts by its instances alone, so it must not read labels.
 
@@ -147,12 +141,14 @@ def shared_with_labels(function: Callable[Arguments, Result]) -> Callable[Argume
 def _sharing(function: Callable[Arguments, Result], with_labels: bool) -> Callable[Arguments, Result]:
     @wraps(function)
     def sharing(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        if not is_sharing():
+        active = _active.get()
+        if active is None:
             return function(*args, **kwargs)
+        cache, owner = active
         key = (function, *[key_of(argument, with_labels) for argument in args])
         if kwargs:
             key += (key_of(dict(sorted(kwargs.items())), with_labels),)
-        return _own_copy(remember(key, lambda: function(*args, **kwargs)))
+        return _own_copy(cache.get(key, lambda: function(*args, **kwargs), owner))
 
     return sharing
 

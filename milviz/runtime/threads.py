@@ -27,7 +27,10 @@ _usual_threads: list[tuple[LibController, int]] = []
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """Hold BLAS to one thread. The limit is process-wide, so only the last to leave lifts it."""
+    """Hold BLAS to one thread. The limit is process-wide, so only the last to leave lifts it.
+
+    Predictions go inside it too: k-NN sets a limit of its own, and two of those can restore each other's.
+    """
     global _blas_users, _usual_threads
     with _blas_lock:
         if _blas_users == 0:

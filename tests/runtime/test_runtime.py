@@ -3,11 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from milviz.ui.jobs import Job
 
 import milviz
 from milviz.runtime.cache import Cache
-from milviz.runtime.progress import report, watch
+from milviz.runtime.progress import watch
 
 
 def test_the_cache_stays_within_its_limit_and_forgets_an_owner():
@@ -59,25 +58,3 @@ def test_a_watcher_stops_the_distances():
 
     with watch(stop), pytest.raises(KeyboardInterrupt):
         milviz.bag_distances(milviz.load_sample("musk2"))
-
-
-def test_a_job_keeps_what_is_done_and_goes_on():
-    reached, go_on = threading.Event(), threading.Event()
-
-    def work(done):
-        for number in range(len(done), 4):
-            if number == 2:
-                reached.set()
-                go_on.wait()
-            report("Counting", number / 4)
-            yield number, number
-
-    job = Job(work)
-    job.start()
-    reached.wait()
-    job.stop()
-    go_on.set()
-    assert list(job.results) == [0, 1] and not job.running
-    job.start()
-    job.wait(30)
-    assert list(job.results) == [0, 1, 2, 3] and job.finished

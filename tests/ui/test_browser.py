@@ -10,22 +10,10 @@ from playwright.sync_api import expect
 
 import milviz
 from benchmarks.browser import ROOT, open_page, serve, settle
+from tests.helpers.browser import go, upload
 
 EXAMPLE = ROOT / "sample_data" / "example.csv"
 PLOT = "document.querySelector('.js-plotly-plot')"
-
-
-def go(page, group, name):
-    page.get_by_role("navigation").get_by_role("link" if name == group else "button", name=group).click()
-    if name != group:
-        page.get_by_role("menuitem", name=name).click()
-    expect(page.locator(".page-head h1")).to_have_text(name)
-    settle(page)
-
-
-def upload(page, name, content):
-    file = dict(name=name, mimeType="text/csv", buffer=content)
-    page.locator("input[type=file]").set_input_files(file)
 
 
 def place(page, x, y, chart=0):
@@ -114,11 +102,11 @@ def test_a_popover_first_opened_after_a_rerun_shows_and_keeps_its_values(visit):
 
 def test_an_upload_is_read_survives_a_bad_file_and_is_private(visit):
     page = visit("")
-    upload(page, "mine.csv", EXAMPLE.read_bytes())
+    upload(page, {"mine.csv": EXAMPLE.read_bytes()})
     expect(page.get_by_text("How the file was read")).to_be_visible()
     expect(page.locator(".figures b").first).to_have_text("12")
     settle(page)
-    upload(page, "empty.csv", b"")
+    upload(page, {"empty.csv": b""})
     expect(page.locator(".notice.error")).to_contain_text("empty")
     expect(page.locator(".figures b").first).to_have_text("12")
     go(page, "Predict", "BARTMIP")
@@ -127,7 +115,7 @@ def test_an_upload_is_read_survives_a_bad_file_and_is_private(visit):
     expect(stranger.locator(".notice.warning")).to_contain_text("needs the file mine.csv")
     assert stranger.locator(".js-plotly-plot").count() == 0
     go(stranger, "Data", "Data")
-    upload(stranger, "renamed.csv", EXAMPLE.read_bytes())
+    upload(stranger, {"renamed.csv": EXAMPLE.read_bytes()})
     expect(stranger.locator(".figures b").first).to_have_text("12")
 
 
@@ -137,7 +125,7 @@ def test_an_ambiguous_file_asks(visit):
         f"b{at // 2},{at // 2 % 2},{at // 4 % 2},{at * 0.37 % 1:.2f},{at * 0.61 % 1:.2f}\n"
         for at in range(24)
     )
-    upload(page, "two.csv", f"bag,label,class,u,v\n{rows}".encode())
+    upload(page, {"two.csv": f"bag,label,class,u,v\n{rows}".encode()})
     page.get_by_role("combobox", name="Your answer").click()
     expect(page.locator(".figures b").first).to_have_text("92")
     page.get_by_role("option").first.click()
@@ -152,7 +140,7 @@ def test_markup_in_a_file_stays_text(visit):
         for at in range(24)
     )
     page = visit("")
-    upload(page, "**a** <i>.csv", f"bag,label,<i>u</i>,v\n{rows}".encode())
+    upload(page, {"**a** <i>.csv": f"bag,label,<i>u</i>,v\n{rows}".encode()})
     expect(page.locator(".page-head")).to_contain_text("**a** <i>.csv")
     expect(page.get_by_role("combobox", name="Bag", exact=True)).to_have_value(re.compile(r"\*\*z\*\*"))
     tour = [("Explore", "Distances"), ("Explore", "Map"), ("Predict", "BARTMIP"), ("Predict", "Networks")]

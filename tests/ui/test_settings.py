@@ -1,5 +1,7 @@
 """What is on screen is what was used, and nothing else is on screen."""
 
+from urllib.parse import parse_qsl
+
 import numpy as np
 import pytest
 
@@ -162,3 +164,28 @@ def test_back_and_forward_cross_a_remedy():
 def test_toy_points_are_not_filed_under_the_dataset():
     run = last_run(visit("rpcl", data="shared-background", distance="minimal", subsample=20))
     assert (run.dataset, run.cautions) == ("toy points", []) and "bags" not in run.script
+
+
+@pytest.mark.parametrize(
+    ("address", "in_script"),
+    [
+        (
+            "bamic?data=outlier&distance=maximal&k=3",
+            "BAMIC(n_clusters=3, distance='maximal', scaling='none')",
+        ),
+        ("bamic?data=bad-start&start=picked&picks=4,9&k=2&edits=0__9_4,1_0", "init=[4, 9]"),
+        ("bamic?beside=seed&restarts=5&summary_size=5&image=svg&learner=knn", "n_init=5, random_state=1"),
+        ("quality?starts=&also=average,minimal&runs=3&ks=2,9", "('minimal', 'partition')"),
+        ("bartmip?show=learners&learners=rbf-svm,knn&repeats=1&twins=0", "'k-NN': "),
+        ("bartmip?use_k=1&k=7&medoids=0.2&learner=bayes&bayes.var_smoothing=0.001", "n_clusters=7"),
+        ("tune?data=outlier&folds=2&scaling=z-score&grid.distance=all&grid.rbf-svm.C=", "['z-score']"),
+        ("tune?data=outlier&folds=2&grid.scaling=min-max,none&grid.distance=all", "['min-max', 'none']"),
+        ("networks?network=milgcc&epochs=12&nodes=3&milgcc.rate=0.01&beta=0.5&keep=0.3", "n_nodes=3"),
+        ("compare?methods=statistics&with=musk1,outlier&board=1&repeats=1&k=9", "load_sample('outlier')"),
+        ("distances?data=key-instance&a=0&b=2&lesson=1-bags&step=1", "matrix[0, 2]"),
+    ],
+)
+def test_a_link_of_version_1_opens_whole(address, in_script):
+    page, _, query = address.partition("?")
+    app = visit(page, **dict(parse_qsl(query, keep_blank_values=True)))
+    assert in_script in last_run(app).script and "The link has" not in text(app)

@@ -12,18 +12,11 @@ from milviz import Bags
 from milviz.ui.server.hosts import host_names
 from milviz.ui.state.uploads import Source, read
 from tests.helpers import awkward
+from tests.helpers.browser import upload
 from tests.helpers.damage import crashing_mat
 from tests.helpers.files import BAGS, CLEAN, IDS, LABELS, MIXED, X, npy, per_bag, table
 
 TWO_JOINS = per_bag(MIXED) | {"labels.csv": table(ID=range(1, 13), slide_id=MIXED, label=LABELS)}
-
-
-def upload(page, files):
-    listed = [
-        dict(name=name, mimeType="text/plain", buffer=data.encode() if isinstance(data, str) else data)
-        for name, data in files.items()
-    ]
-    page.locator("input[type=file]").set_input_files(listed)
 
 
 def choose(page, menu, option):
