@@ -29,6 +29,8 @@ from .cluster.rpcl import RPCL as RPCL
 from .cluster.rpcl_experiment import noisy_blobs as noisy_blobs
 from .cluster.rpcl_experiment import rpcl_experiment as rpcl_experiment
 from .cluster.runs import cluster_runs as cluster_runs
+from .datasets.digits import make_digit_bags as make_digit_bags
+from .datasets.digits import make_digit_slides as make_digit_slides
 from .datasets.samples import load_sample as load_sample
 from .datasets.samples import recognise_sample as recognise_sample
 from .datasets.toys import edit_instances as edit_instances
