@@ -55,6 +55,7 @@ from .evaluation.ranking import Verdict as Verdict
 from .evaluation.ranking import leaderboard as leaderboard
 from .evaluation.ranking import verdict as verdict
 from .evaluation.results import Evaluation as Evaluation
+from .evaluation.tuning import Tuned as Tuned
 from .evaluation.tuning import TunedBARTMIP as TunedBARTMIP
 from .evaluation.tuning import grid_cells as grid_cells
 from .evaluation.tuning import preset_grid as preset_grid

@@ -62,6 +62,11 @@ CASES |= {
     "bamic": Case(milviz.BAMIC, {"n_clusters": [2, 4]}),
     "rpcl": Case(milviz.RPCL, {"density": ["none", "auto"]}),
     "tuned": Case(tuned, {"blend": [0, 1], "estimator__estimator__C": [1]}),
+    "tuned-network": Case(
+        lambda: milviz.Tuned(milviz.AttentionMIL(epochs=FEW_EPOCHS), {"hidden": [4, 8]}, cv=2),
+        {"blend": [0, 1]},
+    ),
+    "tuned-preset": Case(lambda: milviz.Tuned(milviz.BagStatisticsRegressor(), cv=2), {"blend": [0, 1]}),
     "tuned-regressor": Case(lambda: tuned(milviz.BARTMIPRegressor()), {"blend": [0, 1]}),
 }
 

@@ -1,4 +1,4 @@
-"""Why BARTMIP predicted what it did for one bag."""
+"""Why a model predicted what it did for one bag."""
 
 from dataclasses import dataclass
 from numbers import Integral
@@ -6,43 +6,86 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.base import class_scores
-from milviz.distances.table import Distance, find_distance
-from milviz.errors import InputError, require_number
+from milviz.errors import InputError, require_estimator, require_number
+from milviz.evaluation.left_out import left_out_effects, similar_groups
+from milviz.evaluation.medoid_effects import trace_medoids
+from milviz.evaluation.tuning import Tuned
 from milviz.predict.bartmip import BARTMIP, BARTMIPRegressor
+from milviz.predict.networks.attention import AttentionMIL
+from milviz.predict.networks.bpmip import BPMIP
 from milviz.prepare.matching import align_features
+from milviz.prepare.scaling import fit_scaling
+from milviz.runtime.cache import shared_work
 from milviz.runtime.threads import single_threaded_blas
 
-MEDOIDS_TRACED = 20
+_BY_LINKS = "An instance's effect is its share in the medoids' effects, by its links to those medoids."
+_BY_SCORE = "An instance's effect is how far the model's own score for it leans to the predicted class."
+_BY_ATTENTION = (
+    "An instance's effect is its attention weight, which has no sign, "
+    "times how far the instance speaks for the predicted class."
+)
+_LEFT_OUT = "An instance's effect is how far the {what} falls when it is left out of the bag."
+_LEFT_OUT_IN_GROUPS = (
+    "An instance's effect is its share of how far the {what} falls "
+    "when its group of similar instances, one of {count}, is left out of the bag."
+)
+_NOTHING_LEFT = "The bag has only one distinct instance, so none can be left out to measure its effect."
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """The medoids that mattered most, and their effects shared among the bag's instances.
+    """One prediction, and what made it.
 
-    If the distance is not made of links between instances, nothing can be shared among them:
-    `instance_effects` is then None, and `medoids` has no column "main instance".
+    Attributes:
+        predicted, score: the class and the model's score for it, or the quantity twice.
+        medoids: BARTMIP's medoids that mattered most, else None. The column "main instance" is there if the
+            distance's links add up to it.
+        instance_effects: one for each instance; positive is towards the predicted class, or a higher
+            quantity. None if the only way to them is to leave out the bag's only distinct instance.
+        rule: a sentence on what an instance's effect means for this model.
+        members: the `contributions` of a model that weighs several methods, else None.
     """
 
     predicted: Any
     score: float
-    medoids: pd.DataFrame
+    medoids: pd.DataFrame | None
     instance_effects: Array | None
+    rule: str
+    members: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """The bag to explain, with the training features, and what was predicted for it."""
+
+    bag: Bags
+    training: Bags
+    by_name: bool
+    predicted: Any
+
+
+@dataclass(frozen=True)
+class _Effects:
+    values: Array | None = None
+    rule: str = ""
+    medoids: pd.DataFrame | None = None
 
 
 @single_threaded_blas()
 def explain(model: Any, training: BagsLike, bags: BagsLike, index: int) -> Explanation:
-    """Explain the prediction for `bags[index]`.
+    """Explain the prediction for `bags[index]` by the effect of each of its instances.
 
-    A medoid's effect is how far the predicted class's score (or the predicted quantity) falls when the
-    distance to it is replaced by the training bags' mean. Each nearest-instance link that makes up the
-    distance takes its part of that effect, by how much longer or shorter than the mean it is.
+    BARTMIP's effects follow the links to its medoids, and a method that scores instances gives its own.
+    For any other, an effect is how far the score falls when the instance is left out; a bag of more than
+    30 instances is left out in groups of similar ones.
 
     Args:
-        model: a fitted `BARTMIP` or `BARTMIPRegressor`.
+        model: any fitted classifier or regressor of bags.
         training: the bags that it was fitted on.
         bags: `Bags`, or a list of instances × features arrays.
         index: the position in `bags` of the one to explain.
@@ -50,73 +93,83 @@ def explain(model: Any, training: BagsLike, bags: BagsLike, index: int) -> Expla
     Example:
         >>> import milviz
         >>> training, new = milviz.make_toy("key-instance"), milviz.make_toy("key-instance", seed=99)
-        >>> found = milviz.explain(milviz.BARTMIP().fit(training), training, new, 1)
+        >>> found = milviz.explain(milviz.MILES().fit(training), training, new, 1)
         >>> int(found.predicted), int(found.instance_effects.argmax())
         (1, 0)
     """
-    have_names = isinstance(training, Bags) and isinstance(bags, Bags)
+    by_name = isinstance(training, Bags) and isinstance(bags, Bags)
     training, bags = as_bags(training), as_bags(bags)
-    _require_explainable(model, training)
+    _require_explainable(model)
     require_number("index", index, Integral, -len(bags), len(bags) - 1)
-    bag = align_features(bags.subset([index]), training.feature_names)[0] if have_names else bags[index]
-
-    features, typical = np.asarray(model.transform([bag]))[0], model.training_features_.mean(axis=0)
-    predicted = model.predict([bag])[0]
-    score, effects = _effects(model, predicted, features, typical)
-    traced = np.argsort(-np.abs(effects), kind="stable")[:MEDOIDS_TRACED]
-    medoids, names, effects = model.medoid_indices_[traced], model.medoid_distances_[traced], effects[traced]
-    units = np.array([model.units_[name] for name in names])
-    means = typical[traced] * units
-    table = pd.DataFrame(
-        {
-            "medoid": training.ids[medoids],
-            "label": None if training.labels is None else training.labels[medoids],
-            "variant": names,
-            "distance": features[traced] * units,
-            "mean distance": means,
-            "effect": effects,
-        }
-    )
-    distances = [find_distance(model.distances_[name]) for name in names]
-    if any(distance.links is None for distance in distances):
-        return Explanation(predicted, score, table, None)
-    instances = model.scaling_.apply(bag)
-    shares = np.array(
-        [
-            _shares(distance, instances, model.scaling_.apply(training[medoid]), mean)
-            for distance, medoid, mean in zip(distances, medoids, means, strict=True)
-        ]
-    )
-    table["main instance"] = shares.argmax(axis=1) + 1
-    return Explanation(predicted, score, table, (effects[:, None] * shares).sum(axis=0))
+    bag = align_features(bags.subset([index]), training.feature_names) if by_name else bags.subset([index])
+    with shared_work():
+        subject = _Subject(bag, training, by_name, model.predict(bag if by_name else list(bag))[0])
+        score = float(_scores(model, subject, bag)[0])
+        own = _own_effects(model, subject)
+        effects = _left_out(model, subject) if own.values is None else own
+        members = model.contributions(bag[0]) if hasattr(model, "contributions") else None
+    return Explanation(subject.predicted, score, own.medoids, effects.values, effects.rule, members)
 
 
-def _require_explainable(model: Any, training: Bags) -> None:
-    if not isinstance(model, BARTMIP | BARTMIPRegressor):
-        raise InputError(f"explain takes a fitted BARTMIP or BARTMIPRegressor; got {type(model).__name__}.")
+def _require_explainable(model: Any) -> None:
+    require_estimator("model", model)
+    if not is_classifier(model) and not is_regressor(model):
+        raise InputError(f"explain takes a fitted classifier or regressor; got {type(model).__name__}.")
     check_is_fitted(model)
-    if len(training) != len(model.training_features_):
-        raise InputError(
-            f"The model was fitted on {len(model.training_features_)} bags, and training has "
-            f"{len(training)}: give the very bags that it was fitted on."
-        )
 
 
-def _effects(model: Any, predicted: Any, features: Array, typical: Array) -> tuple[float, Array]:
-    """The prediction's score, and how far it falls when each feature in turn is made typical."""
-    variations = np.tile(features, (len(features) + 1, 1))
-    np.fill_diagonal(variations, typical)  # the last row stays as it is
-    if isinstance(model, BARTMIP):
-        scores = class_scores(model.estimator_, variations)[:, model.classes_.searchsorted(predicted)]
-    else:
-        scores = model.estimator_.predict(variations) * model.label_unit_ + model.label_mean_
-    return float(scores[-1]), scores[-1] - scores[:-1]
+def _scores(model: Any, subject: _Subject, bags: Bags) -> Array:
+    """Each bag's score for the class that was predicted, or its predicted quantity."""
+    given = bags if subject.by_name else list(bags)  # a list is matched to the features by position
+    if is_regressor(model):
+        return model.predict(given)
+    return class_scores(model, given)[:, _column(model, subject)]
 
 
-def _shares(distance: Distance, instances: Array, medoid: Array, mean: float) -> Array:
-    """Each instance's share in how far the distance to a medoid lies from its mean."""
-    working = distance.working(instances, medoid)
-    assert working.links
-    starts, lengths = working.links.in_a[working.counted], working.links.lengths[working.counted]
-    excess = np.bincount(starts, lengths - mean, len(instances))
-    return excess / excess.sum() if excess.sum() else np.zeros(len(instances))
+def _column(model: Any, subject: _Subject) -> int:
+    return list(model.classes_).index(subject.predicted)
+
+
+def _own_effects(model: Any, subject: _Subject) -> _Effects:
+    """What the method itself can tell of the instances, which may be nothing."""
+    instances = subject.bag[0]
+    if isinstance(model, Tuned):
+        return _blended([_own_effects(member, subject) for member in model.estimators_])
+    if isinstance(model, BARTMIP | BARTMIPRegressor):
+        medoids, values = trace_medoids(model, subject.training, instances, subject.predicted)
+        return _Effects(values, _BY_LINKS, medoids)
+    if isinstance(model, AttentionMIL):
+        return _Effects(_lead(model.instance_logits(instances), _column(model, subject)), _BY_ATTENTION)
+    if isinstance(model, BPMIP):
+        scores = model.instance_scores(instances)
+        if scores.ndim == 1:
+            scores = np.where(model.classes_ == model.positive_, scores[:, None], 1 - scores[:, None])
+        return _Effects(_lead(scores, _column(model, subject)), _BY_SCORE)
+    return _Effects()
+
+
+def _lead(scores: Array, column: int) -> Array:
+    """How far each instance's score for one class lies above the mean of its scores for all."""
+    return scores[:, column] - scores.mean(axis=1)
+
+
+def _blended(members: list[_Effects]) -> _Effects:
+    """The mean of the members' effects, if each has them. No one table of medoids stands for several."""
+    if len(members) == 1:
+        return members[0]
+    values = [member.values for member in members if member.values is not None]
+    if len(values) < len(members):
+        return _Effects()
+    return _Effects(np.mean(values, axis=0), members[0].rule)
+
+
+def _left_out(model: Any, subject: _Subject) -> _Effects:
+    scaling = getattr(model, "scaling_", None) or fit_scaling(subject.training)
+    group_of = similar_groups(scaling.apply(subject.bag[0]))
+    count = group_of.max() + 1
+    if count == 1:
+        return _Effects(rule=_NOTHING_LEFT)
+    values = left_out_effects(lambda bags: _scores(model, subject, bags), subject.bag, group_of)
+    rule = _LEFT_OUT if count == len(group_of) else _LEFT_OUT_IN_GROUPS
+    what = "predicted quantity" if is_regressor(model) else "predicted class's score"
+    return _Effects(values, rule.format(what=what, count=count))

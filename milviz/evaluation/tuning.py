@@ -1,4 +1,4 @@
-"""Choose BARTMIP's settings by cross-validation within the training bags."""
+"""Choose a method's settings by cross-validation within the training bags."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from milviz.bags import Array, Bags, BagsLike, as_bags
 from milviz.base import MetaEstimator, class_scores, training_labels, training_quantities, with_known_params
 from milviz.distances.matrices import expecting, needed_by
+from milviz.distances.table import HAUSDORFF, DistanceLike, find_distance
 from milviz.distances.tiles import distance_seconds
 from milviz.errors import InputError, require_estimator, require_number
 from milviz.evaluation.planning import Folds, ProtocolLike, plan, settle
@@ -25,7 +26,7 @@ from milviz.evaluation.protocols import Protocol
 from milviz.evaluation.validation import evaluations, fit_copy
 from milviz.predict.bartmip import BARTMIP
 from milviz.predict.learners import make_learner
-from milviz.predict.methods import METHODS
+from milviz.predict.methods import METHODS, Method
 from milviz.runtime.cache import shared_work
 from milviz.runtime.threads import single_threaded_blas
 
@@ -36,6 +37,8 @@ PRESET_BLEND = 0.2
 _INNER_SHARE = 1 - 1 / INNER_FOLDS
 # Inner scores that agree to this many decimals are tied, and the earlier cell wins.
 _SCORE_DECIMALS = 9
+# A distance with no formula for its cost is timed on this many bags.
+_TIMED_BAGS = 16
 
 
 def preset_grid(regression: bool = False) -> Grid:
@@ -54,6 +57,44 @@ def preset_grid(regression: bool = False) -> Grid:
     strengths = grid.pop("estimator__C")
     grid["estimator"] = [make_learner(regression=regression, C=strength) for strength in strengths]
     return dict(sorted(grid.items()))
+
+
+def preset_for(estimator: Any) -> Grid:
+    """The presets of the estimator's record in `METHODS`, less those of a learner that it does not use."""
+    method, usual = _record_of(estimator)
+    grid = method.grid()
+    # By their reprs, which show every setting that was changed: estimators have no equality.
+    has_own_learner = repr(_learner(estimator)) != repr(_learner(usual))
+    if has_own_learner:
+        grid = {name: values for name, values in grid.items() if name.split("__")[0] != "estimator"}
+    if not grid:
+        around = " around a learner of your own" if has_own_learner and method.grid() else ""
+        raise InputError(f"{method.title} has no preset to tune{around}: give a grid, or use it as it is.")
+    return grid
+
+
+def _record_of(estimator: Any) -> tuple[Method, Any]:
+    """The record whose estimator is most like this one, and that estimator."""
+    given, found = estimator.get_params(deep=False), []
+    for method in METHODS.values():
+        for build in filter(None, (method.classifier, method.regressor)):
+            usual = build()
+            if isinstance(estimator, type(usual)):
+                settings = usual.get_params(deep=False).items()
+                changes = sum(repr(given.get(name)) != repr(value) for name, value in settings)
+                is_variant = build is not type(usual)  # which loses a tie to the plain method
+                found.append(((changes, is_variant), method, usual))
+    if not found:
+        raise InputError(
+            f"There is no preset for {type(estimator).__name__}: "
+            "give a grid, with a list of values for each parameter to vary."
+        )
+    return min(found, key=lambda each: each[0])[1:]
+
+
+def _learner(estimator: Any) -> Any:
+    """The base learner of a method that has one, else None."""
+    return estimator._inner() if isinstance(estimator, MetaEstimator) else None
 
 
 def grid_cells(estimator: Any, grid: Grid) -> dict[int, Any]:
@@ -78,36 +119,66 @@ def grid_cells(estimator: Any, grid: Grid) -> dict[int, Any]:
 
 @single_threaded_blas()
 def estimate_seconds(cells: Mapping[int, Any], bags: Bags, protocol: ProtocolLike, nested: bool) -> float:
-    """How long a grid will take, from fitting a middling cell of each learner on the first fold."""
+    """How long a grid will take, from fitting a middling cell of each kind on the first fold."""
     splits = plan(bags, protocol)[1]
     training = bags.subset(splits[0][0])
-    kinds: dict[type, list[Any]] = {}
-    for cell in sorted(cells.values(), key=lambda cell: cell.n_clusters):
-        learner = cell.estimator[-1] if isinstance(cell.estimator, Pipeline) else cell.estimator
-        kinds.setdefault(type(learner), []).append(cell)
-    per_fold = len({cell.scaling for cell in cells.values()}) * distance_seconds(training)
-    for alike in kinds.values():
-        middle = alike[len(alike) // 2]
-        fit_copy(middle, training)  # the distances and the clustering, which the cells share
-        start = time.perf_counter()
-        fit_copy(middle, training).predict(training.subset([0]))
-        per_fold += (time.perf_counter() - start) * len(alike)
+    kinds: dict[tuple[type, type], list[Any]] = {}
+    for cell in sorted(cells.values(), key=_size):
+        learner = _learner(cell)
+        last_step = learner[-1] if isinstance(learner, Pipeline) else learner
+        kinds.setdefault((type(cell), type(last_step)), []).append(cell)
+    scalings = {getattr(cell, "scaling", None) for cell in cells.values()}
+    per_fold = len(scalings) * _matrix_seconds(needed_by(cells.values()), training)
+    with shared_work():
+        for alike in kinds.values():
+            per_fold += _cell_seconds(alike[len(alike) // 2], training) * len(alike)
     passes = 1 + INNER_FOLDS * _INNER_SHARE if nested else 1
     return per_fold * len(splits) * passes
 
 
-class TunedBARTMIP(MetaEstimator):
-    """BARTMIP with its settings chosen by an inner search. Cross-validating it gives the nested score.
+def _size(cell: Any) -> tuple[float, float]:
+    """The settings with which a cell's time grows."""
+    return getattr(cell, "n_clusters", 0), getattr(cell, "epochs", 0)
+
+
+def _cell_seconds(cell: Any, training: Bags) -> float:
+    if needed_by([cell]):
+        fit_copy(cell, training)  # the distances and the clustering, which the cells share
+    start = time.perf_counter()
+    fit_copy(cell, training).predict(training.subset([0]))
+    return time.perf_counter() - start
+
+
+def _matrix_seconds(distances: Sequence[DistanceLike], training: Bags) -> float:
+    """The time for these distances' matrices. The Hausdorff variants share one pass."""
+    seconds = distance_seconds(training) if set(distances) & set(HAUSDORFF) else 0.0
+    sample = training.subset(np.unique(np.linspace(0, len(training) - 1, _TIMED_BAGS).astype(int)))
+    for distance in map(find_distance, set(distances) - set(HAUSDORFF)):
+        distance.matrix(sample.subset([0, -1]), None, np.float32)  # loads whatever it needs
+        start = time.perf_counter()
+        distance.matrix(sample, None, np.float32)
+        seconds += (time.perf_counter() - start) * (len(training) / len(sample)) ** 2
+    return seconds
+
+
+def _members_have_probabilities(search: "Tuned") -> bool:
+    members = getattr(search, "estimators_", [search.estimator])
+    return all(hasattr(member, "predict_proba") for member in members)
+
+
+class Tuned(MetaEstimator):
+    """A method with its settings chosen by an inner search. Cross-validating it gives the nested score.
 
     The search goes by accuracy, by balanced accuracy on imbalanced data, or by R².
 
     Args:
-        estimator: `BARTMIP()` by default; give `BARTMIPRegressor()` for real-valued labels.
-        grid: lists of values for that estimator's parameters; by default the preset of the Tune page.
+        estimator: any classifier or regressor of bags.
+        grid: lists of values for that estimator's parameters; by default the preset of its method.
+            The preset leaves a base learner of your own as it is.
         blend: the share of the cells, best first, whose scores are averaged; 0 for the best alone.
             Inner scores are noisy, so a blend usually predicts better than their winner.
         cv: the number of inner folds, a `Protocol`, a scikit-learn splitter or a list of splits.
-            Each fold refits the scaling and the medoids.
+            Each fold refits everything, the scaling included.
         random_state: the seed of the inner folds and of every cell.
 
     Attributes:
@@ -118,9 +189,9 @@ class TunedBARTMIP(MetaEstimator):
 
     Example:
         >>> import milviz
-        >>> model = milviz.TunedBARTMIP(grid={"n_clusters": [1, 40]}, cv=3)
+        >>> model = milviz.Tuned(milviz.MIGraph(), {"gamma": [0.001, 2]}, cv=3)
         >>> model.fit(milviz.load_sample("musk1")).best_params_
-        {'n_clusters': 40}
+        {'gamma': 2}
     """
 
     estimators_: list[Any]
@@ -128,7 +199,7 @@ class TunedBARTMIP(MetaEstimator):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Any,
         grid: Grid | None = None,
         *,
         blend: float = PRESET_BLEND,
@@ -141,8 +212,16 @@ class TunedBARTMIP(MetaEstimator):
         self.cv = cv
         self.random_state = random_state
 
-    def _default_estimator(self) -> BARTMIP:
-        return BARTMIP()
+    def _default_estimator(self) -> Any:
+        raise InputError("estimator must be the method to tune, as in Tuned(milviz.MILES()).")
+
+    def _preset(self) -> Grid:
+        return preset_for(self._inner())
+
+    @property
+    def positive(self) -> Any:
+        """The positive class that the estimator was told, so that the search is scored on it too."""
+        return getattr(self.estimator, "positive", None)
 
     def fit(self, X: BagsLike, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Search, then refit the best cells. `y` and `groups` stand in for the bags' own."""
@@ -151,7 +230,7 @@ class TunedBARTMIP(MetaEstimator):
         if not isinstance(self.random_state, Integral | None):
             raise InputError(f"random_state must be a whole number or None; got {self.random_state!r}.")
         bags = self._labelled(as_bags(X), y, groups)
-        grid = self.grid or preset_grid(bags.quantities)
+        grid = self.grid or self._preset()
         cells = grid_cells(with_known_params(clone(self._inner()), random_state=self.random_state), grid)
         # As a list, so that the cells match the features of later bags by position, as they would alone.
         training = X if isinstance(X, Bags) else list(bags)
@@ -201,9 +280,14 @@ class TunedBARTMIP(MetaEstimator):
 
     @available_if(lambda self: not is_regressor(self))
     def decision_function(self, X: BagsLike) -> Array:
-        """The mean of the learners' decision values, or of their probabilities where they have none."""
+        """The mean of the members' decision values, or of their probabilities where they have none."""
         scores = self._blended(lambda model: class_scores(model, X))
         return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
+
+    @available_if(_members_have_probabilities)
+    def predict_proba(self, X: BagsLike) -> Array:
+        """The mean of the members' probabilities."""
+        return self._blended(lambda model: model.predict_proba(X))
 
     def score(self, X: BagsLike, y: ArrayLike) -> float:
         measure = r2_score if is_regressor(self) else accuracy_score
@@ -211,3 +295,37 @@ class TunedBARTMIP(MetaEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         return get_tags(self._inner())
+
+
+class TunedBARTMIP(Tuned):
+    """`Tuned` for BARTMIP, with `preset_grid()` as its preset.
+
+    Args:
+        estimator: `BARTMIP()` by default; give `BARTMIPRegressor()` for real-valued labels.
+        grid: lists of values for that estimator's parameters. The preset lists its own learners;
+            `Tuned` keeps the estimator's.
+        blend, cv, random_state: as in `Tuned`.
+
+    Example:
+        >>> import milviz
+        >>> model = milviz.TunedBARTMIP(grid={"n_clusters": [1, 40]}, cv=3)
+        >>> model.fit(milviz.load_sample("musk1")).best_params_
+        {'n_clusters': 40}
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        grid: Grid | None = None,
+        *,
+        blend: float = PRESET_BLEND,
+        cv: Folds = INNER_FOLDS,
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(estimator, grid, blend=blend, cv=cv, random_state=random_state)
+
+    def _default_estimator(self) -> BARTMIP:
+        return BARTMIP()
+
+    def _preset(self) -> Grid:
+        return preset_grid(is_regressor(self))

@@ -61,12 +61,21 @@ def _training(name: str, network: BagNetwork) -> dict[str, Parameter]:
     rate = network.learning_rate
     rates = tuple(sorted({0.001, 0.003, 0.01, 0.03, 0.1, rate}))
     at = rates.index(rate)
+    decay = network.weight_decay
+    decays = (round(decay / 10, 9), decay, round(decay * 3, 9))
     return {
         "epochs": Parameter(
             "Epochs", Span(10, 300), network.epochs, "Passes over the training bags.", key="epochs"
         ),
         "learning_rate": Parameter(
             "Rate", rates, rate, "The size of each step.", preset=rates[at - 1 : at + 2], key=f"{name}.rate"
+        ),
+        "weight_decay": Parameter(
+            "Penalty",
+            tuple(sorted({0.0, *decays})),
+            decay,
+            "Higher keeps the weights smaller, which overfits less.",
+            preset=decays,
         ),
     }
 

@@ -133,8 +133,8 @@ def test_lists_of_arrays_are_explained_and_checked_as_bags_are():
 def test_an_explanation_needs_the_model_its_own_bags_and_one_of_the_new():
     bags = milviz.make_toy("key-instance")
     model = milviz.BARTMIP().fit(bags)
-    with pytest.raises(milviz.InputError, match="got CitationKNN"):
-        milviz.explain(milviz.CitationKNN(), bags, bags, 0)
+    with pytest.raises(milviz.InputError, match="got BAMIC"):
+        milviz.explain(milviz.BAMIC().fit(bags), bags, bags, 0)
     with pytest.raises(milviz.InputError, match="training has 3"):
         milviz.explain(model, bags.subset(range(3)), bags, 0)
     with pytest.raises(milviz.InputError, match="index must"):

@@ -41,7 +41,10 @@ def test_both_ends_of_a_control_can_be_fitted(method, name, parameter):
 
 
 def test_a_grid_holds_the_presets_alone():
-    assert METHODS["bpmip"].grid() == {"learning_rate": (0.01, 0.02, 0.03)}
+    assert METHODS["bpmip"].grid() == {
+        "learning_rate": (0.01, 0.02, 0.03),
+        "weight_decay": (0.0002, 0.002, 0.006),
+    }
 
 
 def test_the_preset_grid_has_48_cells_and_follows_the_table(monkeypatch):

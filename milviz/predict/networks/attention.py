@@ -76,3 +76,8 @@ class AttentionMIL(BagNetwork):
         """Each instance's attention weight, in the bag's order. They add up to 1."""
         batch = self._single(bag)
         return self._attend(self.weights_, batch)[1][:, 0].astype(np.float64)
+
+    def instance_logits(self, bag: ArrayLike) -> Array:
+        """Each instance's part of the bag's logits, instances × classes: its weight times its own logits."""
+        embeddings, attention = self._attend(self.weights_, self._single(bag))
+        return (attention * dense(self.weights_, "output", embeddings)).astype(np.float64)
