@@ -110,13 +110,20 @@ class Bags:
         """Build a dataset from one array per bag.
 
         Args:
-            arrays: each bag as instances × features, dense or sparse.
+            arrays: each bag as instances × features, dense or sparse. Data frames give the features their
+                names, and their columns are matched by name.
             labels: one per bag.
             known: any other attribute, such as `groups`, `ids` or `quantities=True`.
         """
         try:
+            arrays = list(arrays)
+            if names := _column_names(arrays):
+                arrays = [cast(Any, frame)[list(names)] for frame in arrays]
+                known.setdefault("feature_names", names)
             bags = [np.asarray(bag.toarray() if hasattr(bag, "toarray") else bag) for bag in arrays]
             bags = [bag if _is_single(bag) else bag.astype(np.float64, copy=False) for bag in bags]
+        except InputError:
+            raise
         except (TypeError, ValueError) as error:
             raise InputError(f"Each bag must be a 2-D array of numbers: {error}") from error
         if not bags:
@@ -127,7 +134,7 @@ class Bags:
             if bag.shape[1] != bags[0].shape[1]:
                 raise InputError(f"Bag {index} has {bag.shape[1]} features, bag 0 has {bags[0].shape[1]}.")
         known.setdefault("ids", np.arange(len(bags)).astype(str))
-        known.setdefault("feature_names", tuple(str(column + 1) for column in range(bags[0].shape[1])))
+        known.setdefault("feature_names", _numbered(bags[0].shape[1]))
         offsets = np.cumsum([0, *map(len, bags)])
         return cls(frozen(np.concatenate(bags)), offsets, **known, labels=cast("Array | None", labels))
 
@@ -251,6 +258,27 @@ BagsLike: TypeAlias = Bags | Iterable[ArrayLike]
 def as_bags(bags: BagsLike) -> Bags:
     """Accept `Bags` or a list of arrays."""
     return bags if isinstance(bags, Bags) else Bags.from_arrays(bags)
+
+
+def names_features(given: BagsLike, bags: Bags) -> bool:
+    """Whether what was `given` for these bags names their features, as `Bags` and data frames do."""
+    return isinstance(given, Bags) or bags.feature_names != _numbered(bags.n_features)
+
+
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(str(column + 1) for column in range(count))
+
+
+def _column_names(arrays: list[Any]) -> tuple[str, ...]:
+    """Those of the first bag, if all are data frames whose columns have names of their own."""
+    columns = [tuple(getattr(bag, "columns", ())) for bag in arrays]
+    for names in columns:
+        if not names or len(set(names)) < len(names) or not all(isinstance(name, str) for name in names):
+            return ()
+    for index, names in enumerate(columns):
+        if differing := sorted(set(names) ^ set(columns[0])):
+            raise InputError(f"Bags 0 and {index} have different columns: only one has {differing[0]}.")
+    return columns[0] if columns else ()
 
 
 def require_bags(value: object, name: str = "bags") -> None:

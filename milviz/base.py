@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from milviz.bags import Array, Bags, BagsLike, as_bags, encode_labels
+from milviz.bags import Array, Bags, BagsLike, as_bags, encode_labels, names_features
 from milviz.errors import LARGEST_SEED, InputError, require_number
 from milviz.prepare.matching import align_features
 from milviz.prepare.scaling import fit_scaling
@@ -78,15 +78,16 @@ class BagEstimator(Estimator):
         bags = as_bags(X)
         self.scaling_ = fit_scaling(bags, self.scaling)
         self.n_features_in_ = bags.n_features
-        self._feature_names = bags.feature_names if isinstance(X, Bags) else None
+        self._feature_names = bags.feature_names if names_features(X, bags) else None
         return bags
 
     def _matched(self, X: BagsLike) -> Bags:
         """Start `predict`: returns the bags with the training features, unscaled."""
         check_is_fitted(self)
-        if isinstance(X, Bags) and self._feature_names:
-            return align_features(X, self._feature_names)
-        return as_bags(X)
+        bags = as_bags(X)
+        if self._feature_names and names_features(X, bags):
+            return align_features(bags, self._feature_names)
+        return bags
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

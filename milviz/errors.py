@@ -31,7 +31,7 @@ def require_option(name: str, value: object, options: Collection[str]) -> None:
 
 def require_number(name: str, value: Any, kind: type, low: float, high: float = math.inf) -> None:
     """Refuse a parameter that is not an `Integral` or a `Real` (the `kind`) from `low` to `high`."""
-    is_of_kind = isinstance(value, kind)
+    is_of_kind = isinstance(value, kind) and not isinstance(value, bool)
     if not (is_of_kind and low <= value <= high and value < math.inf):
         noun = "whole number" if kind is Integral else "number"
         span = f"from {low:g} to {high:.10g}" if high < math.inf else f"from {low:g}"

@@ -156,3 +156,31 @@ def test_no_public_name_is_also_a_modules_name():
     exported = {name for name in dir(milviz) if callable(getattr(milviz, name))}
     assert "evaluate" in exported and not modules & exported
     assert exported == set(milviz.__all__) - {"__version__"}
+
+
+def frames(columns="abc"):
+    random = np.random.default_rng(0)
+    made = [
+        pd.DataFrame(random.normal([3 * (at % 2), 0, 0], size=(4, 3)), columns=[*"abc"]) for at in range(16)
+    ]
+    return [frame[[*columns]] for frame in made]
+
+
+def test_data_frames_are_stacked_by_their_columns_names():
+    bags = milviz.Bags.from_arrays([*frames()[:8], *frames("cab")[8:]])
+    assert bags.feature_names == ("a", "b", "c") and (bags.instances == np.vstack(frames())).all()
+    with pytest.raises(milviz.InputError, match="Bags 0 and 1 have different columns: only one has c"):
+        milviz.Bags.from_arrays([frames()[0], frames("ab")[1]])
+
+
+@pytest.mark.parametrize("model", [milviz.BARTMIP(), milviz.TunedBARTMIP(grid={"n_clusters": [4, 8]}, cv=2)])
+def test_a_model_matches_data_frames_by_name(model):
+    labels = [0, 1] * 8
+    fitted = model.fit(frames(), labels)
+    assert fitted.decision_function(frames("cba")).tolist() == fitted.decision_function(frames()).tolist()
+    assert (
+        milviz.predict_bags(model, milviz.Bags.from_arrays(frames(), labels), frames("cba"))[
+            "predicted"
+        ].tolist()
+        == labels
+    )

@@ -255,3 +255,12 @@ def test_a_transformer_names_its_columns(case):
     framed = case.new().set_output(transform="pandas").fit(X, y)
     assert framed.transform(X).columns.tolist() == names.tolist()
     np.testing.assert_equal(framed.predict(X), model.predict(X))
+
+
+def test_each_method_has_a_title_of_its_own():
+    assert len({method.title for method in METHODS.values()}) == len(METHODS)
+
+
+def test_true_is_no_count():
+    with pytest.raises(milviz.InputError, match="epochs must be a whole number"):
+        milviz.BPMIP(epochs=True).fit(milviz.make_toy("outlier"))

@@ -74,6 +74,7 @@ class BAMIC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Bag
         return isinstance(self.distance, str) and self.distance == "precomputed"
 
     def fit(self, X: BagsLike, y: object = None) -> Self:
+        self._distance = self.distance  # a later `set_params` must not change what was fitted
         if self._is_precomputed:
             self._fit_matrix(square_matrix(X))
         else:
@@ -113,11 +114,11 @@ class BAMIC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Bag
         return len(self.medoid_indices_)
 
     def _to_medoids(self, X: BagsLike) -> Array:
-        if self._is_precomputed:
-            check_is_fitted(self)
+        check_is_fitted(self)
+        if self._distance == "precomputed":
             return new_by_training(X, len(self.labels_))[:, self.medoid_indices_].astype(float)
         bags = self._matched(X)
-        return scaled_matrices(self.scaling_, bags, self.medoids_, [self.distance])[0].astype(float)
+        return scaled_matrices(self.scaling_, bags, self.medoids_, [self._distance])[0].astype(float)
 
     def transform(self, X: BagsLike) -> Array:
         """Each bag's distance to each medoid."""

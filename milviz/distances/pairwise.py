@@ -1,6 +1,5 @@
 """The matrix of a distance that is given as a function of two bags."""
 
-import math
 from collections.abc import Callable
 from numbers import Real
 from typing import TypeAlias
@@ -16,6 +15,8 @@ Between: TypeAlias = Callable[[Array, Array], float]
 
 # How far the two directions may differ, as a share of the largest distance, and still be rounding.
 SYMMETRY_TOLERANCE = 1e-4
+_ROUNDED_ZERO = 1e-6  # as 1 − cosine can be just below 0
+_LARGEST = 1e38  # that float32 holds
 
 
 def pairwise_matrix(between: Between, left: Bags, right: Bags | None, dtype: DTypeLike) -> Array:
@@ -39,13 +40,13 @@ def pairwise_matrix(between: Between, left: Bags, right: Bags | None, dtype: DTy
 def _checked(value: object, one: str, other: str) -> float:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+    if not isinstance(value, Real) or not -_ROUNDED_ZERO <= float(value) < _LARGEST:
         shown = value if isinstance(value, Real) else f"a value of type {type(value).__name__}"
         raise InputError(
             f"The distance function gave {shown} for bags {one} and {other}. "
-            "It must give one finite number that is not negative."
+            "It must give one finite number that is not negative, below 1e38."
         )
-    return float(value)
+    return max(float(value), 0.0)
 
 
 def _require_symmetry(between: Between, bags: Bags, from_first: Array) -> None:

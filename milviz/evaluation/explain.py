@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
-from milviz.bags import Array, Bags, BagsLike, as_bags
+from milviz.bags import Array, Bags, BagsLike, as_bags, names_features
 from milviz.base import class_scores
 from milviz.errors import InputError, require_estimator, require_number
 from milviz.evaluation.left_out import left_out_effects, similar_groups
@@ -97,8 +97,9 @@ def explain(model: Any, training: BagsLike, bags: BagsLike, index: int) -> Expla
         >>> int(found.predicted), int(found.instance_effects.argmax())
         (1, 0)
     """
-    by_name = isinstance(training, Bags) and isinstance(bags, Bags)
+    given = (training, bags)
     training, bags = as_bags(training), as_bags(bags)
+    by_name = all(map(names_features, given, (training, bags)))
     _require_explainable(model)
     require_number("index", index, Integral, -len(bags), len(bags) - 1)
     bag = align_features(bags.subset([index]), training.feature_names) if by_name else bags.subset([index])

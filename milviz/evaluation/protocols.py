@@ -79,7 +79,8 @@ class Protocol(BaseCrossValidator):
         self, X: BagsLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Iterator[Split]:
         """`splits` as scikit-learn asks for them. `y` and `groups` stand in for the bags' own."""
-        bags = as_bags(X)
+        is_table = getattr(X, "ndim", None) == 2  # as a precomputed matrix is: each row stands for a bag
+        bags = as_bags(np.asarray(X)[:, None] if is_table else X)
         if groups is not None:
             bags = bags.replace(groups=groups)
         if y is not None:

@@ -15,7 +15,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from milviz.bags import Array, Bags, BagsLike, as_bags
+from milviz.bags import Array, Bags, BagsLike, as_bags, names_features
 from milviz.base import MetaEstimator, class_scores, training_labels, training_quantities, with_known_params
 from milviz.distances.matrices import expecting, needed_by
 from milviz.distances.table import HAUSDORFF, DistanceLike, find_distance
@@ -233,7 +233,7 @@ class Tuned(MetaEstimator):
         grid = self.grid or self._preset()
         cells = grid_cells(with_known_params(clone(self._inner()), random_state=self.random_state), grid)
         # As a list, so that the cells match the features of later bags by position, as they would alone.
-        training = X if isinstance(X, Bags) else list(bags)
+        training = bags if names_features(X, bags) else list(bags)
         with shared_work():
             results = dict(evaluations(cells, bags, self._folds(bags), scored=False))
             scores = np.array([results[index].score for index in cells])

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.base import clone, is_clusterer, is_regressor
 
-from milviz.bags import Array, Bags, BagsLike, as_bags
+from milviz.bags import Array, Bags, BagsLike, as_bags, names_features
 from milviz.base import class_scores
 from milviz.cautions import Caution, with_cautions
 from milviz.distances.matrices import expecting, needed_by
@@ -165,7 +165,8 @@ def predict_bags(estimator: Any, training: Bags, new: BagsLike) -> pd.DataFrame:
     """
     require_learnable(training)
     _require_suited(estimator, training)
-    new = match_features(new if isinstance(new, Bags) else _named_as(training, as_bags(new)), training)
+    given, new = new, as_bags(new)
+    new = match_features(new if names_features(given, new) else _named_as(training, new), training)
     model = fit_copy(estimator, training.subset(training.labelled))
     table = {"bag": new.ids, "predicted": model.predict(new)}
     scores = _scores(model, new, training.classes)

@@ -30,7 +30,7 @@ def positive_class(bags: Bags, named: Any = None) -> Any:
     """
     require_bags(bags)
     names = bags.classes.tolist()
-    if named is not None and named not in names:
+    if named is not None and (np.ndim(named) or named not in names):
         raise InputError(f"positive must be one of the classes {names}; got {named!r}.")
     if len(names) != 2:
         return None

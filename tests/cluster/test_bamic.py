@@ -183,3 +183,22 @@ def test_the_columns_have_names():
 def test_bad_settings_of_the_curves_are_refused(options):
     with pytest.raises(milviz.InputError, match=r"must"):
         milviz.quality_curves(slow.random_bags(0), **{"ks": [2]} | options)
+
+
+def test_a_later_parameter_does_not_change_what_was_fitted(musk1):
+    model = milviz.BAMIC().fit(musk1)
+    assert (model.set_params(distance="maximal").predict(musk1) == model.labels_).all()
+
+
+def test_a_protocol_splits_a_precomputed_matrix(musk1):
+    model, matrix = milviz.BAMIC(3, distance="precomputed"), milviz.distance_matrix(musk1)
+    train, test = next(milviz.Protocol(3).split(matrix, musk1.labels))
+    by_hand = model.fit(matrix[np.ix_(train, train)]).score(matrix[np.ix_(test, train)])
+    assert cross_val_score(model, matrix, musk1.labels, cv=milviz.Protocol(3))[0] == by_hand
+
+
+def test_a_distance_may_round_to_just_below_0_but_not_overflow():
+    bags = [[[1.0]], [[2.0]]]
+    assert milviz.bag_distances(bags, distance=lambda a, b: abs(a - b).sum() - 2e-16)[0, 0] == 0
+    with pytest.raises(milviz.InputError, match="below 1e38"):
+        milviz.BAMIC(1, distance=lambda a, b: 1e40 * abs(a - b).sum()).fit(bags)

@@ -104,3 +104,24 @@ def test_a_list_of_cautions_is_the_callers_own():
     with milviz.shared_work():
         milviz.distance_cautions(bags, distance="minimal").clear()
         assert len(milviz.distance_cautions(bags, distance="minimal")) == 1
+
+
+def test_a_distance_function_is_not_stale_after_its_values_change():
+    bags = [[[0, 0]], [[3, 4]]]
+
+    def along_one_axis(a, b):
+        return abs(a[0, axis] - b[0, axis])
+
+    class Weighted:
+        def __call__(self, a, b):
+            return np.abs(a - b).sum(axis=0) @ self.weights
+
+    weighted, found = Weighted(), []
+    with milviz.shared_work():
+        for axis in (0, 1):
+            weighted.weights = np.eye(2)[axis]
+            found += [
+                milviz.BAMIC(1, distance=each, scaling="none").fit(bags).inertia_
+                for each in (along_one_axis, weighted)
+            ]
+    assert found == [3, 3, 4, 4]
