@@ -66,6 +66,8 @@ from .evaluation.validation import predict_bags as predict_bags
 from .predict.bartmip import BARTMIP as BARTMIP
 from .predict.bartmip import BARTMIPRegressor as BARTMIPRegressor
 from .predict.baselines.citation import CitationKNN as CitationKNN
+from .predict.baselines.distance_svm import DistanceSVM as DistanceSVM
+from .predict.baselines.distance_svm import DistanceSVMRegressor as DistanceSVMRegressor
 from .predict.baselines.migraph import MIGraph as MIGraph
 from .predict.baselines.miles import MILES as MILES
 from .predict.baselines.statistics import BagStatistics as BagStatistics

@@ -1,4 +1,4 @@
-"""The three Hausdorff distances between bags. One pass over the instances yields any or all of them."""
+"""The three Hausdorff distances and the chamfer distance. One pass over the instances yields them all."""
 
 from collections.abc import Sequence
 
@@ -22,9 +22,8 @@ def matrices(left: Bags, right: Bags | None, variants: Sequence[str], dtype: DTy
 
     def visit(pair: BlockPair) -> None:
         diagonal = right is None and pair.left is pair.right
-        blocks = block_distances(
-            pair, left.instances[pair.left.rows], other.instances[pair.right.rows], diagonal
-        )
+        a, b = left.instances[pair.left.rows], other.instances[pair.right.rows]
+        blocks = block_distances(pair, a, b, diagonal, chamfer="chamfer" in variants)
         for variant, matrix in zip(variants, results, strict=True):
             matrix[pair.left.bags, pair.right.bags] = blocks[variant]
             if right is None and not diagonal:
@@ -51,3 +50,12 @@ def maximal_working(a: Array, b: Array) -> Working:
 def minimal_working(a: Array, b: Array) -> Working:
     links = nearest_links(a, b)
     return Working(links.value("minimal"), links, links.counted("minimal"), "shortest link")
+
+
+def chamfer_working(a: Array, b: Array) -> Working:
+    links = nearest_links(a, b)
+    from_a, from_b = np.split(links.lengths, [len(a)])
+    weights = np.repeat([0.5 / len(a), 0.5 / len(b)], [len(a), len(b)])
+    numbers = rf"\dfrac{{{from_a.mean():.4g} + {from_b.mean():.4g}}}{{2}}"
+    value, counted = float(weights @ links.lengths), np.arange(len(weights))
+    return Working(value, links, counted, "links, each bag's counting half", numbers, weights)

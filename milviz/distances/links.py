@@ -43,6 +43,8 @@ class Working:
         counted: the positions of the links that make the value.
         caption: what to call those links in a legend.
         numbers: the formula in LaTeX with this pair's numbers in it, or "".
+        weights: each counted link's share of the value, such as the mass that EMD moves along it. They sum
+            to 1, and the value is the links' mean length under them. None if the links count equally.
     """
 
     value: float
@@ -50,6 +52,13 @@ class Working:
     counted: Array
     caption: str = ""
     numbers: str = ""
+    weights: Array | None = None
+
+
+def finite_pair(a: ArrayLike, b: ArrayLike) -> Bags:
+    pair = Bags.from_arrays([a, b])
+    require_finite(pair)
+    return pair
 
 
 def nearest_links(a: ArrayLike, b: ArrayLike) -> Links:
@@ -72,8 +81,7 @@ def nearest_links(a: ArrayLike, b: ArrayLike) -> Links:
 
     from milviz.runtime.threads import single_threaded_blas
 
-    pair = Bags.from_arrays([a, b])
-    require_finite(pair)
+    pair = finite_pair(a, b)
     centre = np.median(pair[0], axis=0).astype(np.float64)  # far from the origin, the search loses digits
     first, second = pair[0] - centre, pair[1] - centre
     with single_threaded_blas():

@@ -28,7 +28,9 @@ def bag_distances(bags: BagsLike, other: BagsLike | None = None, distance: Dista
 
     With d(a, B) the Euclidean distance from instance a to the nearest instance of bag B, `"maximal"` is
     the largest d(a, B) or d(b, A), `"minimal"` the smallest, and `"average"` their pooled mean
-    (Zhang and Zhou, 2009). Values are within 1e-4, relative, of a float64 computation.
+    (Zhang and Zhou, 2009). `"chamfer"` is the mean of the two bags' own means. `"energy"` and `"emd"`, the
+    Earth Mover's distance, compare the bags as distributions in which every instance weighs the same.
+    Values are within 1e-4, relative, of a float64 computation.
 
     Args:
         bags: `Bags`, or a list of instances × features arrays.

@@ -1,5 +1,6 @@
 """The matrix of a distance that is given as a function of two bags."""
 
+import time
 from collections.abc import Callable
 from numbers import Real
 from typing import TypeAlias
@@ -17,6 +18,8 @@ Between: TypeAlias = Callable[[Array, Array], float]
 SYMMETRY_TOLERANCE = 1e-4
 _ROUNDED_ZERO = 1e-6  # as 1 − cosine can be just below 0
 _LARGEST = 1e38  # that float32 holds
+# An estimate times this many pairs, or as many as fit these seconds.
+_TIMED_PAIRS, _TIMING_SECONDS = 20, 0.2
 
 
 def pairwise_matrix(between: Between, left: Bags, right: Bags | None, dtype: DTypeLike) -> Array:
@@ -35,6 +38,18 @@ def pairwise_matrix(between: Between, left: Bags, right: Bags | None, dtype: DTy
             if row == 0:
                 _require_symmetry(between, left, matrix[0])
     return matrix
+
+
+def pairwise_seconds(between: Between, bags: Bags) -> float:
+    """A rough time for `pairwise_matrix`, from a few pairs."""
+    between(bags[0], bags[0])  # a first call may import or compile
+    start, timed = time.perf_counter(), 0
+    for one, other in np.random.default_rng(0).integers(len(bags), size=(_TIMED_PAIRS, 2)):
+        between(bags[one], bags[other])
+        timed += 1
+        if time.perf_counter() - start > _TIMING_SECONDS:
+            break
+    return (time.perf_counter() - start) / timed * len(bags) * (len(bags) + 1) / 2
 
 
 def _checked(value: object, one: str, other: str) -> float:

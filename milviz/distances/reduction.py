@@ -11,13 +11,11 @@ import numpy as np
 from numpy import uint64
 
 from milviz.bags import Array
-from milviz.distances.tiles import TILE, BlockPair
+from milviz.distances.tiles import TILE, TRUSTED_FROM, BlockPair
 from milviz.runtime.kernels import kernel
 
-# As shares of an instance's squared norm: a bound on a tile's error, and the value below which that
-# error could pass 1e-4 of the distance. Smaller values are recomputed from the instances themselves.
+# A bound on a tile's error, as a share of an instance's squared norm.
 _TILE_ERROR = np.float32(2e-5)
-_TRUSTED_FROM = np.float32(0.01)
 _INFINITY_BITS = np.float32(np.inf).view(np.int32)
 # If more than one column in this many is doubtful, one pass along the rows beats a walk down each column.
 _SWEEP_FROM_ONE_IN = 16
@@ -58,10 +56,13 @@ class _Scratch(NamedTuple):
     last_rows: Array
 
 
-def block_distances(pair: BlockPair, left: Array, right: Array, diagonal: bool) -> dict[str, Array]:
-    """Each variant's distances; `left` and `right` are the blocks' own instances."""
-    left_count, right_count = len(pair.left.offsets) - 1, len(pair.right.offsets) - 1
-    out = np.zeros((3, left_count, right_count))
+def block_distances(
+    pair: BlockPair, left: Array, right: Array, diagonal: bool, chamfer: bool
+) -> dict[str, Array]:
+    """Each variant's distances, and chamfer's if asked; `left` and `right` are the blocks' own instances."""
+    names = ["average", "maximal", "minimal", "chamfer"] if chamfer else ["average", "maximal", "minimal"]
+    left_count, right_count = pair.shape
+    out = np.zeros((len(names), left_count, right_count))
     if not (diagonal and left_count == 1):
         nearest = _Nearest(
             np.full((len(left), right_count), np.inf, np.float32),
@@ -73,7 +74,7 @@ def block_distances(pair: BlockPair, left: Array, right: Array, diagonal: bool) 
         _reduce_tiles(pair, left, right, nearest)
         longest, shortest, lengths = np.empty((3, len(right)), np.float32)
         _summarise(nearest, pair.unit, out, np.empty(right_count), longest, shortest, lengths)
-    return {"average": out[0], "maximal": out[1], "minimal": out[2]}
+    return dict(zip(names, out, strict=True))
 
 
 def _reduce_tiles(pair: BlockPair, left: Array, right: Array, nearest: _Nearest) -> None:
@@ -124,7 +125,7 @@ def _reduce_tile(tile: _Tile, nearest: _Nearest, scratch: _Scratch) -> None:
                 for c in range(start, stop):
                     lowest = min(lowest, bits[r, c])
                 value = np.int32(lowest).view(np.float32)
-                if value <= _TRUSTED_FROM * norm and value < to_right[at, b] + _TILE_ERROR * norm:
+                if value <= TRUSTED_FROM * norm and value < to_right[at, b] + _TILE_ERROR * norm:
                     bound = max(value, np.float32(0)) + _TILE_ERROR * norm
                     first, last = np.int32(width), np.int32(0)
                     for c in range(start, stop):
@@ -142,7 +143,7 @@ def _reduce_tile(tile: _Tile, nearest: _Nearest, scratch: _Scratch) -> None:
                 least_bits[c] = min(least_bits[c], bits[r, c])
         doubtful = 0
         for c in range(width):
-            doubtful += least[c] <= _TRUSTED_FROM * right_norms[c]
+            doubtful += least[c] <= TRUSTED_FROM * right_norms[c]
         if doubtful:
             for c in range(width):
                 bounds[c] = max(least[c], np.float32(0)) + _TILE_ERROR * right_norms[c]
@@ -157,7 +158,7 @@ def _reduce_tile(tile: _Tile, nearest: _Nearest, scratch: _Scratch) -> None:
                         last_rows[c] = max(last_rows[c], np.int32(r) if within else np.int32(0))
             for c in range(np.int64(edges[first_bag]), width):
                 norm, so_far = right_norms[c], to_left[a, column + c]
-                if least[c] <= _TRUSTED_FROM * norm and least[c] < so_far + _TILE_ERROR * norm:
+                if least[c] <= TRUSTED_FROM * norm and least[c] < so_far + _TILE_ERROR * norm:
                     strip = (np.int64(first_rows[c]), last_rows[c] + 1, c, c + 1)
                     least[c] = _least_exact(values, strip, bounds[c], left, right, factor)
         for c in range(uint64(width)):
@@ -186,7 +187,10 @@ def _least_exact(
 def _summarise(
     nearest: _Nearest, unit: float, out: Array, total: Array, longest: Array, shortest: Array, lengths: Array
 ) -> None:
-    """Write the mean, longest and shortest link of each pair of bags to `out`. The rest is scratch."""
+    """Write each pair of bags' mean, longest and shortest link to `out`, and chamfer if it has room for that.
+
+    The other arrays are scratch.
+    """
     to_right, to_left, left_offsets, right_offsets, diagonal = nearest
     right_count = len(right_offsets) - 1
     for a in range(len(left_offsets) - 1):
@@ -211,3 +215,7 @@ def _summarise(
             out[1, a, b], out[2, a, b] = most * unit, shortest[b] * unit
             if diagonal:
                 out[0, b, a], out[1, b, a], out[2, b, a] = out[0, a, b], out[1, a, b], out[2, a, b]
+            if len(out) > 3:
+                out[3, a, b] = (total[b] / size + (both - total[b]) / np.int64(stop - start)) / 2 * unit
+                if diagonal:
+                    out[3, b, a] = out[3, a, b]

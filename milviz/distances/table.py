@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from importlib import import_module
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,7 +11,7 @@ from numpy.typing import DTypeLike
 from milviz.bags import Array, Bags
 from milviz.distances import hausdorff
 from milviz.distances.links import Working
-from milviz.distances.pairwise import Between, pairwise_matrix
+from milviz.distances.pairwise import Between, pairwise_matrix, pairwise_seconds
 from milviz.errors import InputError
 
 DistanceLike: TypeAlias = str | Between
@@ -29,6 +30,8 @@ class Distance:
         family: a function that computes whole matrices, those of several variants in one pass.
         variant: what the family calls this distance.
         links: for a distance that is made of links between instances, the working for one pair of bags.
+        note: one sentence, in Markdown with LaTeX, that explains the formula's symbols.
+        estimate: the seconds for some bags' matrix, for a family that costs more than a pass over the tiles.
     """
 
     summary: str
@@ -37,6 +40,8 @@ class Distance:
     family: Family | None = None
     variant: str = ""
     links: Callable[[Array, Array], Working] | None = None
+    note: str = ""
+    estimate: Callable[[Bags], float] | None = None
 
     def __post_init__(self) -> None:
         if (self.between is None) == (self.family is None):
@@ -48,6 +53,14 @@ class Distance:
             return self.family(left, right, [self.variant], dtype)[0]
         assert self.between
         return pairwise_matrix(self.between, left, right, dtype)
+
+    def seconds(self, bags: Bags) -> float:
+        """A rough time for these bags' whole matrix on this machine."""
+        from milviz.distances.tiles import distance_seconds  # which imports numba
+
+        if self.between:
+            return pairwise_seconds(self.between, bags)
+        return (self.estimate or distance_seconds)(bags)
 
     def working(self, a: Array, b: Array) -> Working:
         """How the distance between two bags comes about. Their instances are scaled already."""
@@ -72,7 +85,13 @@ def distance_name(distance: DistanceLike) -> str:
     return distance if isinstance(distance, str) else getattr(distance, "__name__", "given")
 
 
+def _lazy(module: str, name: str) -> Callable[..., Any]:
+    """A function from a file of kernels. numba is slow to import, and the first page reads this table."""
+    return lambda *arguments: getattr(import_module(f"milviz.distances.{module}"), name)(*arguments)
+
+
 HAUSDORFF = ("average", "maximal", "minimal")
+_NEAREST = "$d(a,B)$ is the distance from instance $a$ to the nearest instance of bag $B$"
 
 DISTANCES: dict[str, Distance] = {
     "average": Distance(
@@ -81,6 +100,7 @@ DISTANCES: dict[str, Distance] = {
         family=hausdorff.matrices,
         variant="average",
         links=hausdorff.average_working,
+        note=f"{_NEAREST}, and $|A|$ is the number of instances in bag $A$.",
     ),
     "maximal": Distance(
         summary="the longest of those distances",
@@ -88,6 +108,7 @@ DISTANCES: dict[str, Distance] = {
         family=hausdorff.matrices,
         variant="maximal",
         links=hausdorff.maximal_working,
+        note=f"{_NEAREST}.",
     ),
     "minimal": Distance(
         summary="the shortest of those distances",
@@ -95,5 +116,32 @@ DISTANCES: dict[str, Distance] = {
         family=hausdorff.matrices,
         variant="minimal",
         links=hausdorff.minimal_working,
+        note=f"{_NEAREST}.",
+    ),
+    "chamfer": Distance(
+        summary="like the average, but both bags count the same whatever their sizes",
+        formula=r"\dfrac{\operatorname{mean}_a d(a,B) + \operatorname{mean}_b d(b,A)}{2}",
+        family=hausdorff.matrices,
+        variant="chamfer",
+        links=hausdorff.chamfer_working,
+        note=f"{_NEAREST}.",
+    ),
+    "energy": Distance(
+        summary="how much further apart the instances lie across the two bags than within them",
+        formula=r"\sqrt{2\,m(A,B) - m(A,A) - m(B,B)}",
+        family=_lazy("energy", "matrices"),
+        variant="energy",
+        links=_lazy("energy", "working"),
+        note="$m(A,B)$ is the mean distance over all pairs of an instance of bag $A$ and one of bag $B$.",
+    ),
+    "emd": Distance(
+        summary="the Earth Mover's distance, the least work to move one bag's instances onto the other's",
+        formula=r"\min_f \sum_{a,b} f_{ab} \lVert a - b \rVert",
+        family=_lazy("emd", "matrices"),
+        variant="emd",
+        links=_lazy("emd", "working"),
+        note="$f_{ab}$ is the mass moved from instance $a$ to instance $b$, where each bag has a mass of 1, "
+        "shared equally among its instances.",
+        estimate=_lazy("emd", "seconds"),
     ),
 }

@@ -11,12 +11,16 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from milviz.bags import Array, Bags, require_finite
 from milviz.runtime.kernels import kernel
 from milviz.runtime.threads import CORES, run_all, single_threaded_blas
 
 TILE = 512
+# As a share of an instance's squared norm, the value below which a tile's error could pass 1e-4 of the
+# distance. Smaller values are recomputed from the instances themselves.
+TRUSTED_FROM = np.float32(0.01)
 _BLOCKS_PER_TASK = 16
 _CENTRE_SAMPLE = 32
 # Up to this many instances, blocks are half as large: less of the product is spent twice on the diagonal.
@@ -48,6 +52,11 @@ class BlockPair:
     right_packed: Array
     scratch: Array
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of left and of right bags."""
+        return len(self.left.offsets) - 1, len(self.right.offsets) - 1
+
     def squared_norms(self) -> tuple[Array, Array]:
         """Those of the left and of the right instances, centred and in the tiles' units."""
         return self.left_packed[:, -1].copy(), self.right_packed[:, -2].copy()
@@ -63,16 +72,21 @@ class BlockPair:
                 yield row, column, np.matmul(a, b.T, out=self.scratch[: len(a) * len(b)].reshape(len(a), -1))
 
 
-def for_each_block_pair(left: Bags, right: Bags | None, visit: Callable[[BlockPair], None]) -> None:
+def for_each_block_pair(
+    left: Bags,
+    right: Bags | None,
+    visit: Callable[[BlockPair], None],
+    blocks_per_task: int = _BLOCKS_PER_TASK,
+) -> None:
     """Call `visit` from several threads. Without `right`, only pairs on and above the diagonal come."""
     other = left if right is None else right
     left_packed, right_packed, unit = _pack_both(left, other)
     left_blocks = _blocks(left.offsets)
     right_blocks = left_blocks if right is None else _blocks(right.offsets)
     tasks = [
-        (block, right_blocks[start : start + _BLOCKS_PER_TASK])
+        (block, right_blocks[start : start + blocks_per_task])
         for index, block in enumerate(left_blocks)
-        for start in range(index if right is None else 0, len(right_blocks), _BLOCKS_PER_TASK)
+        for start in range(index if right is None else 0, len(right_blocks), blocks_per_task)
     ]
 
     def work(task: tuple[Block, list[Block]]) -> None:
@@ -85,6 +99,35 @@ def for_each_block_pair(left: Bags, right: Bags | None, visit: Callable[[BlockPa
             visit(BlockPair(block, partner, unit, flipped, right_packed[partner.rows], scratch))
 
     run_all(work, tasks, "Measuring distances")
+
+
+def fill_matrix(
+    left: Bags,
+    right: Bags | None,
+    dtype: DTypeLike,
+    block: Callable[[BlockPair, bool], Array],
+    blocks_per_task: int = _BLOCKS_PER_TASK,
+) -> Array:
+    """A distance's matrix from its rectangles, `block(pair, diagonal)`.
+
+    Of a rectangle on the diagonal of `left` with itself, only the cells above the diagonal are read.
+    """
+    matrix = np.zeros((len(left), len(left if right is None else right)), dtype)
+
+    def visit(pair: BlockPair) -> None:
+        diagonal = right is None and pair.left is pair.right
+        if diagonal and pair.shape == (1, 1):
+            return
+        values = block(pair, diagonal)
+        if diagonal:
+            above = np.triu(values, 1)
+            values = above + above.T
+        matrix[pair.left.bags, pair.right.bags] = values
+        if right is None:
+            matrix[pair.right.bags, pair.left.bags] = values.T
+
+    for_each_block_pair(left, right, visit, blocks_per_task)
+    return matrix
 
 
 def distance_seconds(bags: Bags) -> float:

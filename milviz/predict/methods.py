@@ -9,6 +9,7 @@ from milviz.distances.table import DISTANCES
 from milviz.errors import InputError
 from milviz.predict.bartmip import BARTMIP, MEDOID_SHARES, PRESET_DISTANCES, PRESET_SHARES, BARTMIPRegressor
 from milviz.predict.baselines.citation import CitationKNN
+from milviz.predict.baselines.distance_svm import DistanceSVM, DistanceSVMRegressor
 from milviz.predict.baselines.migraph import MIGraph
 from milviz.predict.baselines.miles import MILES
 from milviz.predict.baselines.statistics import BagStatistics, BagStatisticsRegressor
@@ -125,6 +126,30 @@ _VOTERS = {
     ),
 }
 
+_BAG_KERNEL = {
+    "distance": Parameter(
+        "Distance",
+        tuple(DISTANCES),
+        DistanceSVM().distance,
+        "How two bags are compared.",
+        preset=("chamfer", "energy", "emd"),
+    ),
+    "C": Parameter(
+        "C",
+        (0.1, 1.0, 10.0, 100.0, 1000.0),
+        DistanceSVM().C,
+        "Higher fits the training bags more closely.",
+        preset=(1.0, 10.0, 100.0),
+    ),
+    "gamma": Parameter(
+        "Gamma",
+        (0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0),
+        DistanceSVM().gamma,
+        "Higher counts only closer bags as similar.",
+        preset=(0.5, 1.0, 2.0),
+    ),
+}
+
 _GRAPH = {
     "n_nodes": Parameter(
         "Nodes, n", Span(2, 100), MILGCC().n_nodes, "The most super-instances (nodes) in a bag.", key="nodes"
@@ -190,6 +215,13 @@ METHODS = {
         "A vote of the nearest bags and of the bags that have this one near.",
         CitationKNN,
         parameters=_VOTERS,
+    ),
+    "distance-svm": Method(
+        "Distance SVM",
+        "An SVM on a kernel of a distance between bags, by default the Earth Mover's.",
+        DistanceSVM,
+        DistanceSVMRegressor,
+        parameters=_BAG_KERNEL,
     ),
     "migraph": Method(
         "miGraph",

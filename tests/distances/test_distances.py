@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import milviz
-from milviz.distances.table import HAUSDORFF
+from milviz.distances.table import DISTANCES, HAUSDORFF
 from tests.helpers import slow
 
-variants = pytest.mark.parametrize("variant", HAUSDORFF)
+variants = pytest.mark.parametrize("variant", DISTANCES)
 
 
 def check(bags, variant, other=None):
@@ -34,7 +34,7 @@ def test_musk1_reference_values(musk1):
 
 @given(
     st.integers(0, 10**6),
-    st.sampled_from(list(HAUSDORFF)),
+    st.sampled_from(list(DISTANCES)),
     st.sampled_from([1, 2, 9, 200]),
     st.sampled_from([0, 1e4, 1e9]),
     st.sampled_from([1e-30, 1, 1e30]),
@@ -67,7 +67,7 @@ def test_narrow_types_do_not_overflow(variant, dtype):
     check(bags, variant, slow.random_bags(4))
 
 
-@variants
+@pytest.mark.parametrize("variant", [*HAUSDORFF, "chamfer"])
 @pytest.mark.parametrize("features", [2, 30])
 def test_bags_across_many_tiles(variant, features):
     random = np.random.default_rng(4)
@@ -108,9 +108,10 @@ def test_the_instance_table_is_never_held():
         ([[["a"]]], "numbers"),
     ],
 )
-def test_bad_bags_are_refused(bags, cause):
+@variants
+def test_bad_bags_are_refused(bags, cause, variant):
     with pytest.raises(milviz.InputError, match=cause):
-        milviz.bag_distances(bags)
+        milviz.bag_distances(bags, distance=variant)
 
 
 def test_agrees_with_a_third_party(corpus):
