@@ -63,6 +63,8 @@ from .evaluation.validation import compare as compare
 from .evaluation.validation import evaluate as evaluate
 from .evaluation.validation import evaluate_split as evaluate_split
 from .evaluation.validation import predict_bags as predict_bags
+from .predict.automil.estimators import AutoMIL as AutoMIL
+from .predict.automil.estimators import AutoMILRegressor as AutoMILRegressor
 from .predict.bartmip import BARTMIP as BARTMIP
 from .predict.bartmip import BARTMIPRegressor as BARTMIPRegressor
 from .predict.baselines.citation import CitationKNN as CitationKNN
@@ -73,6 +75,7 @@ from .predict.baselines.miles import MILES as MILES
 from .predict.baselines.statistics import BagStatistics as BagStatistics
 from .predict.baselines.statistics import BagStatisticsRegressor as BagStatisticsRegressor
 from .predict.common import positive_class as positive_class
+from .predict.instances.model import InstanceModel as InstanceModel
 from .predict.learners import make_learner as make_learner
 from .predict.networks.attention import AttentionMIL as AttentionMIL
 from .predict.networks.bpmip import BPMIP as BPMIP

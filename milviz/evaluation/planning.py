@@ -13,7 +13,7 @@ from milviz.cautions import Caution
 from milviz.errors import InputError
 from milviz.evaluation.overlap import check_test_set, seen_in_training, split_cautions
 from milviz.evaluation.protocols import Protocol, Split, require_learnable
-from milviz.evaluation.uncertainty import has_long_tail
+from milviz.predict.uncertainty import has_long_tail
 from milviz.prepare.concerns import carried_cautions, data_cautions
 from milviz.prepare.matching import match_features
 from milviz.runtime.cache import shared_with_labels

@@ -1,6 +1,5 @@
 """Ways to split bags into training and test sets."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
@@ -9,19 +8,14 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import BaseCrossValidator, GroupKFold, StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import BaseCrossValidator
 
 from milviz.bags import Array, Bags, BagsLike, as_bags, encode_labels, require_bags
 from milviz.base import has_fractions
 from milviz.cautions import Caution
 from milviz.errors import LARGEST_SEED, InputError, require_number
+from milviz.prepare.folds import Split, fold_units, split_units
 from milviz.prepare.order import bag_order
-from milviz.prepare.twins import twin_codes
-from milviz.runtime.cache import shared
-
-Split = tuple[Array, Array]
 
 # Just enough for 10 × 10 folds of Musk1.
 _QUICK_WORK = 200
@@ -112,7 +106,7 @@ class Protocol(BaseCrossValidator):
                 "There are too few different bags or groups to hold any out. "
                 "Add more, or let groups and identical bags be split."
             )
-        splits = _split(classes, units, self.folds, self.repeats, self.seed)
+        splits = split_units(classes, units, self.folds, self.repeats, self.seed)
         if classes is not None and any(np.ptp(classes[train]) == 0 for train, _ in splits):
             raise InputError(
                 "One fold would train on a single class. Each class needs at least two different bags, "
@@ -123,12 +117,7 @@ class Protocol(BaseCrossValidator):
     def units(self, bags: Bags) -> Array:
         """A number per bag, equal for bags that must share a fold."""
         require_bags(bags)
-        ties = [_twins(bags)] if self.twins_together else []
-        if self.by_group and bags.groups is not None:
-            ties.append(_first_alike(bags.groups.astype(str)))
-        everyone = np.arange(len(bags))
-        edges = (np.tile(everyone, len(ties) + 1), np.concatenate([everyone, *ties]))
-        return connected_components(coo_array((np.ones(len(edges[0])), edges)), directed=False)[1]
+        return fold_units(bags, self.by_group, self.twins_together)
 
 
 def usual_repeats(bags: Bags, protocol: Protocol | None = None, effort: float = 1.0) -> int:
@@ -181,38 +170,6 @@ def _look_like_quantities(bags: Bags) -> bool:
     values = encode_labels(np.asarray(bags.labels)[bags.labelled])[0]
     seldom_recur = values.dtype.kind in "iuf" and len(values) > max(2, len(bags) / 2)
     return has_fractions(values) or seldom_recur
-
-
-def _first_alike(values: Array) -> Array:
-    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
-    return first[inverse]
-
-
-@shared
-def _twins(bags: Bags) -> Array:
-    return _first_alike(twin_codes(bags))
-
-
-@shared
-def _split(classes: Array | None, units: Array, folds: int | str, repeats: int, seed: int) -> list[Split]:
-    n_units = int(units.max()) + 1
-    if isinstance(folds, str):
-        return [(np.flatnonzero(units != unit), np.flatnonzero(units == unit)) for unit in range(n_units)]
-    largest_class = n_units if classes is None else int(np.bincount(classes).max())
-    count = max(2, min(folds, n_units, largest_class))
-    if classes is None or largest_class < 2:
-        kind = GroupKFold
-    elif n_units == len(units):
-        kind = StratifiedKFold
-    else:
-        kind = StratifiedGroupKFold
-    splitter = kind(count, shuffle=True, random_state=np.random.RandomState(seed))
-    groups = None if kind is StratifiedKFold else units
-    with warnings.catch_warnings():
-        # Scores are pooled over the folds, so a rare class need not be in every one.
-        warnings.filterwarnings("ignore", "The least populated class")
-        splits = [split for _ in range(repeats) for split in splitter.split(units, classes, groups)]
-    return [(train, test) for train, test in splits if len(test)]
 
 
 def subsample_bags(bags: Bags, n_bags: int, seed: int = 0) -> Bags:

@@ -10,18 +10,11 @@ from sklearn import metrics
 
 from milviz.bags import Array, Task
 from milviz.cautions import Caution, with_cautions
-from milviz.evaluation import uncertainty
+from milviz.predict import uncertainty
+from milviz.predict.metrics import format_score
 
 # Fewer fold scores than this say too little about their own spread.
 _ENOUGH_FOLDS = 10
-
-
-def format_score(value: float, metric: str) -> str:
-    if np.isnan(value):
-        return "–"
-    if "accuracy" in metric:
-        return f"{value:.1%}"
-    return f"{value:.4g}" if "error" in metric else f"{value:.3f}"
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from milviz.evaluation.planning import ProtocolLike, checked_split, plain_labels
 from milviz.evaluation.protocols import Protocol, Split, require_learnable
 from milviz.evaluation.results import Evaluation, FoldResult
 from milviz.predict.common import positive_class
+from milviz.predict.metrics import headline_metric
 from milviz.prepare.concerns import data_cautions
 from milviz.prepare.matching import match_features
 from milviz.runtime.cache import shared_work
@@ -235,12 +236,6 @@ def _with_own_positive(empty: Evaluation, estimator: Any, bags: Bags) -> Evaluat
     """An estimator that is told its positive class is also scored on that one."""
     named = getattr(estimator, "positive", None)
     return empty if named is None else replace(empty, positive=positive_class(bags, named))
-
-
-def headline_metric(bags: Bags) -> str:
-    if bags.quantities:
-        return "R²"
-    return "balanced accuracy" if bags.imbalanced else "accuracy"
 
 
 def _usual_label(bags: Bags) -> Any:

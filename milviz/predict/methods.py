@@ -7,12 +7,14 @@ from typing import Any
 from milviz.base import with_known_params
 from milviz.distances.table import DISTANCES
 from milviz.errors import InputError
+from milviz.predict.automil.estimators import AutoMIL, AutoMILRegressor
 from milviz.predict.bartmip import BARTMIP, MEDOID_SHARES, PRESET_DISTANCES, PRESET_SHARES, BARTMIPRegressor
 from milviz.predict.baselines.citation import CitationKNN
 from milviz.predict.baselines.distance_svm import DistanceSVM, DistanceSVMRegressor
 from milviz.predict.baselines.migraph import MIGraph
 from milviz.predict.baselines.miles import MILES
 from milviz.predict.baselines.statistics import BagStatistics, BagStatisticsRegressor
+from milviz.predict.instances.model import InstanceModel
 from milviz.predict.learners import LEARNERS, make_learner
 from milviz.predict.networks.attention import AttentionMIL
 from milviz.predict.networks.base import BagNetwork
@@ -29,6 +31,7 @@ class Method:
         title, summary: its name, and one sentence on how it works.
         classifier, regressor: each makes an estimator with the method's defaults.
         parameters: the estimator's arguments that the controls and the grids offer, by name.
+        effort: the work of one fit, as a multiple of `BARTMIP()`'s: the geometric mean on the Musk sets.
     """
 
     title: str
@@ -36,6 +39,7 @@ class Method:
     classifier: Callable[[], Any]
     regressor: Callable[[], Any] | None = None
     parameters: dict[str, Parameter] = field(default_factory=dict)
+    effort: float = 1.0
 
     @property
     def is_network(self) -> bool:
@@ -171,37 +175,73 @@ _GRAPH = {
     ),
 }
 
+_INSTANCES = {
+    "kernel": Parameter(
+        "Kernel",
+        ("linear", "rbf"),
+        InstanceModel().kernel,
+        "Whether an instance is scored by its features, or by how near it is to sampled instances.",
+        preset=("linear", "rbf"),
+    ),
+    "C": Parameter(
+        "C",
+        (0.01, 0.1, 1.0, 10.0, 100.0),
+        InstanceModel().C,
+        "Higher fits the training bags more closely.",
+        preset=(0.1, 1.0, 10.0),
+    ),
+}
+
 METHODS = {
+    "automil": Method(
+        "AutoMIL",
+        "Tries methods of different families on the training bags, and weighs them by how well they do.",
+        AutoMIL,
+        AutoMILRegressor,
+        effort=13,
+    ),
     "bartmip": Method(
         "BARTMIP",
         "Gives a learner each bag's distances to the medoid bags.",
         BARTMIP,
         BARTMIPRegressor,
         parameters=_MEDOIDS | _DEFAULT_LEARNER,
+        effort=1,
     ),
     "bpmip-linear": Method(
         "BP-MIP, no hidden layer",
         "Scores each instance with one sigmoid unit; the top instance decides.",
         lambda: BPMIP(hidden=0),
         parameters=_training("bpmip-linear", BPMIP()),
+        effort=2,
     ),
     "bpmip": Method(
         "BP-MIP",
         "Scores each instance with a hidden layer; the top instance decides.",
         BPMIP,
         parameters=_training("bpmip", BPMIP()),
+        effort=5,
     ),
     "milgcc": Method(
         "MIL-GCC",
         "Turns a bag into a graph and pools its most important nodes.",
         MILGCC,
         parameters=_training("milgcc", MILGCC()) | _GRAPH,
+        effort=4,
     ),
     "attention": Method(
         "Attention MIL",
         "Learns how much each instance counts in its bag.",
         AttentionMIL,
         parameters=_training("attention", AttentionMIL()),
+        effort=9,
+    ),
+    "instance-model": Method(
+        "Instance model",
+        "Scores each instance, and lets the highest scores speak for the bag.",
+        InstanceModel,
+        parameters=_INSTANCES,
+        effort=1,
     ),
     "statistics": Method(
         "Bag statistics",
@@ -209,12 +249,14 @@ METHODS = {
         BagStatistics,
         BagStatisticsRegressor,
         parameters=_DEFAULT_LEARNER,
+        effort=0.5,
     ),
     "citation-knn": Method(
         "Citation-kNN",
         "A vote of the nearest bags and of the bags that have this one near.",
         CitationKNN,
         parameters=_VOTERS,
+        effort=1,
     ),
     "distance-svm": Method(
         "Distance SVM",
@@ -222,17 +264,20 @@ METHODS = {
         DistanceSVM,
         DistanceSVMRegressor,
         parameters=_BAG_KERNEL,
+        effort=7,
     ),
     "migraph": Method(
         "miGraph",
         "An SVM on a kernel that counts similar instances once.",
         MIGraph,
         parameters=_kernel(MIGraph(), "Higher fits the training bags more closely."),
+        effort=2,
     ),
     "miles": Method(
         "MILES",
         "Picks a few training instances and asks how near a bag comes to them.",
         MILES,
         parameters=_kernel(MILES(), "Higher keeps more instances as prototypes."),
+        effort=1,
     ),
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from milviz.bags import Array, Bags
+from milviz.bags import Array, Bags, frozen
 from milviz.runtime.cache import shared
 
 _LEADING_COLUMNS = 8
@@ -19,6 +19,19 @@ def bag_order(bags: Bags) -> Array:
 def row_order(rows: Array) -> Array:
     """The same for the rows of a table."""
     return _order(rows, np.arange(len(rows)))
+
+
+def in_content_order(bags: Bags, codes: Array) -> tuple[Bags, Array]:
+    """The bags and their instances in an order of their own, and where each of those bags was.
+
+    A solver that gets these rounds alike whatever the file's order. `codes` decides among identical bags.
+    """
+    ranks = row_order(bags.instances).argsort()
+    rows = np.lexsort([ranks, np.repeat(np.arange(len(bags)), bags.sizes)])
+    tidy = bags.replace(instances=frozen(bags.instances[rows]), instance_labels=None, positions=None)
+    by_code = codes.argsort(kind="stable")
+    order = by_code[bag_order(tidy.subset(by_code))]
+    return tidy.subset(order), order
 
 
 def _order(instances: Array, starts: Array) -> Array:

@@ -6,9 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from milviz.bags import Array, BagsLike
+from milviz.bags import Array, Bags, BagsLike
 from milviz.errors import InputError
 from milviz.predict.tabular import TableClassifier, TableLearner, TableRegressor
+
+
+def bag_statistics(bags: Bags) -> Array:
+    return np.array([np.hstack([bag.mean(0, np.float64), bag.min(0), bag.max(0)]) for bag in bags])
 
 
 class _StatisticsLearner(TableLearner):
@@ -20,8 +24,7 @@ class _StatisticsLearner(TableLearner):
     def transform(self, X: BagsLike) -> Array:
         """The table that the learner sees: every feature's mean, then the minima, then the maxima."""
         bags = self._matched(X)
-        scaled = self.scaling_.transform(bags)
-        return np.array([np.hstack([bag.mean(0, np.float64), bag.min(0), bag.max(0)]) for bag in scaled])
+        return bag_statistics(self.scaling_.transform(bags))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """The names of `transform`'s columns, such as "mean x", from `input_features` or the bags' own."""

@@ -1,0 +1,1 @@
+"""The instance model: score each instance, and let the highest scores speak for the bag."""
