@@ -15,6 +15,7 @@ from benchmarks.tables import Row, Table, speed_row, speed_table
 from benchmarks.timing import seconds
 from milviz.bags import Array, Bags
 from milviz.cluster.medoids import k_medoids, run_from
+from milviz.datasets.samples import SAMPLES
 from milviz.distances.pairwise import Between
 
 DATASETS = ("musk2", "elephant", "corel-dogs", "birds", "protein", "breast cancer")
@@ -123,7 +124,7 @@ def pot_per_pair(arrays: list[Array]) -> Array:
 
 def _shapes() -> Iterator[tuple[str, Bags]]:
     for name in ("musk2", "elephant", "corel-dogs", "digit-slides"):
-        yield title(name), milviz.fit_scaling(load(name), "auto").transform(load(name))
+        yield SAMPLES[name].title, milviz.fit_scaling(load(name), "auto").transform(load(name))
     yield "300 bags of 30 × 50", generated([30] * 300, 50)
     yield "12 bags of 1,000 × 20", generated([1000] * 12, 20)
 

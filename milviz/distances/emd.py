@@ -1,7 +1,7 @@
 """The Earth Mover's distance: the least cost of moving one bag's mass onto the other's.
 
 Each of A's instances has |B| units and each of B's takes |A|, so every flow is a whole number and exact.
-POT's network simplex solves a pair, unless the bags are so small that calling it would be most of the work.
+POT's network simplex solves a pair, unless the bags are small: a plain search in numba is then faster.
 """
 
 import timeit
@@ -25,7 +25,8 @@ MOST_CELLS = 16_000_000
 # In one bag, whose costs are held against a whole block of smaller ones.
 MOST_INSTANCES = 100_000
 
-_FEW_INSTANCES = 64  # in the two bags together, up to which `_shortest_paths` beats POT
+# `_shortest_paths` beats POT up to this many cells, and for bags of one size up to that size.
+_FEW_CELLS, _FEW_IF_EQUAL = 1500, 256
 _PIVOTS_PER_CELL = 100  # far more than the simplex takes
 _OPTIMAL = 1  # POT's result code
 _PROBE_SIZE = 100
@@ -115,13 +116,17 @@ def _simplex(costs: Array) -> Array:
 @kernel()
 def _solve_small(costs: Array, rows: Array, columns: Array, diagonal: bool, out: Array) -> None:
     """Write the distance of each pair of small bags to `out`, and NaN for the other pairs."""
-    side = _FEW_INSTANCES
-    part, flows = np.empty((side, side)), np.empty((side, side), np.int64)
+    side = 1
+    for edges in (rows, columns):
+        for at in range(len(edges) - 1):
+            side = max(side, min(edges[at + 1] - edges[at], _FEW_CELLS))
+    narrow = min(side, _FEW_IF_EQUAL)
+    part, flows = np.empty((side, narrow)), np.empty((narrow, side), np.int64)
     scratch = np.empty((4, side)), np.empty((3, side), np.int64), np.empty((3, side), np.uint64)
     for a in range(len(rows) - 1):
         for b in range(a + 1 if diagonal else 0, len(columns) - 1):
             n, m = rows[a + 1] - rows[a], columns[b + 1] - columns[b]
-            if n + m > side:
+            if n * m > _FEW_CELLS and not n == m <= _FEW_IF_EQUAL:
                 out[a, b] = np.nan
                 continue
             for i in range(n):

@@ -12,7 +12,7 @@ from numpy import uint64
 from numpy.typing import DTypeLike
 
 from milviz.bags import Array, Bags, require_finite
-from milviz.distances.lengths import length_table, length_tiles
+from milviz.distances.lengths import length_tiles, length_total
 from milviz.distances.links import Links, Working, finite_pair
 from milviz.distances.tiles import TILE, BlockPair, fill_matrix
 from milviz.runtime.kernels import kernel
@@ -28,8 +28,8 @@ _TRUSTED_FOR_ONE, _TRUSTED_FOR_MANY = 1e-2, 5e-4
 _ROUNDING = 1e-14
 # Up to this many differences between two bags, a plain loop beats the call of a matrix product.
 _MOST_BY_LOOP = 200_000
-# The last bits of a float32 product, in which copies of an instance can differ.
-_NOISY_BITS = 4
+# Instances count as copies if they fall on the same of this many steps along a random direction.
+_STEPS = 2**20
 
 
 class _Summary(NamedTuple):
@@ -108,14 +108,10 @@ def _summarise(bags: Bags) -> _Summary:
 
 def _distinct(bags: Bags) -> Array:
     """In effect, how many different instances each bag has. Copies repeat an error, and do not average it."""
-    mixed = bags.instances @ np.random.default_rng(0).random(bags.n_features, np.float32)
-    owners = np.arange(len(bags)).repeat(bags.sizes)
-    _, first, copies = np.unique(
-        owners << 32 | mixed.astype(np.float32).view(np.uint32) >> _NOISY_BITS,
-        return_index=True,
-        return_counts=True,
-    )
-    return bags.sizes**2 / np.bincount(owners[first], copies**2)
+    mixed = bags.instances @ (np.random.default_rng(0).random(bags.n_features, np.float32) / bags.n_features)
+    steps = ((mixed - mixed.min()) / (np.ptp(mixed) or 1) * (_STEPS - 1)).astype(np.int64)
+    keys, copies = np.unique(np.arange(len(bags)).repeat(bags.sizes) * _STEPS + steps, return_counts=True)
+    return bags.sizes**2 / np.bincount(keys // _STEPS, copies**2)
 
 
 def _means(left: Bags, rows: Array, right: Bags, partners: Array) -> Array:
@@ -125,18 +121,8 @@ def _means(left: Bags, rows: Array, right: Bags, partners: Array) -> Array:
     _loop_totals(left.instances, left.offsets, rows, right.instances, right.offsets, partners, small, totals)
     for at in np.flatnonzero(~small):
         is_one_bag = left is right and rows[at] == partners[at]
-        totals[at] = _product_total(left[rows[at]], None if is_one_bag else right[partners[at]])
+        totals[at] = length_total(left[rows[at]], None if is_one_bag else right[partners[at]])
     return totals / cells
-
-
-def _product_total(a: Array, b: Array | None) -> float:
-    """The sum of all distances from `a` to `b`, or else within `a`, where one half mirrors the other."""
-    other, side, total = a if b is None else b, TILE // 2, 0.0
-    for row in range(0, len(a), side):
-        for column in range(row if b is None else 0, len(other), side):
-            part = length_table(a[row : row + side], other[column : column + side]).sum()
-            total += 2 * part if b is None and column > row else part
-    return total
 
 
 @kernel(fastmath={"reassoc", "contract"})

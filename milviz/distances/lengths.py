@@ -9,13 +9,14 @@ import numpy as np
 from numpy import uint64
 
 from milviz.bags import Array, Bags
-from milviz.distances.tiles import TRUSTED_FROM, BlockPair
+from milviz.distances.tiles import TRUSTED_FROM, BlockPair, flipped
 from milviz.runtime.kernels import kernel
 
 # What `TRUSTED_FROM` is to a float32 product.
 _TRUSTED_IN_FLOAT64 = 1e-4
 # A row with a doubtful cell is searched in stretches this long, most of which one vector test clears.
 _STRETCH = 32
+_SIDE = 128  # of a float64 tile
 
 
 def length_tiles(pair: BlockPair, left: Bags, right: Bags) -> Iterator[tuple[int, int, Array]]:
@@ -29,14 +30,39 @@ def length_tiles(pair: BlockPair, left: Bags, right: Bags) -> Iterator[tuple[int
 
 def length_table(a: Array, b: Array) -> Array:
     """The float64 distances from each instance of `a` to each of `b`."""
-    centre = a[0].astype(np.float64)  # far from the origin, the product loses digits
-    a_centred, b_centred = a - centre, b - centre
-    a_norms, b_norms = np.vecdot(a_centred, a_centred), np.vecdot(b_centred, b_centred)
-    a_centred *= -2
-    table = a_centred @ b_centred.T
-    table += a_norms[:, None]
-    table += b_norms
-    _take_roots(table, _TRUSTED_IN_FLOAT64 * a_norms, a, b, 1.0)
+    left, right = _packed(a, b)
+    return _lengths(left, right, a, b)
+
+
+def length_total(a: Array, b: Array | None) -> float:
+    """The sum of `length_table(a, b)`, which is never held. Without `b`, of `a` with itself."""
+    other = a if b is None else b
+    (left, right), total = _packed(a, other), 0.0
+    for row in range(0, len(a), _SIDE):
+        for column in range(row if b is None else 0, len(other), _SIDE):
+            rows, columns = slice(row, row + _SIDE), slice(column, column + _SIDE)
+            part = _lengths(left[rows], right[columns], a[rows], other[columns]).sum()
+            total += 2 * part if b is None and column > row else part  # one half mirrors the other
+    return total
+
+
+def _packed(a: Array, b: Array) -> tuple[Array, Array]:
+    """As for the tiles but in float64: [-2a, 1, |a|²] and [b, |b|², 1], of centred instances."""
+    centre = a[0].astype(np.float64)
+
+    def pack(instances: Array) -> Array:
+        out = np.ones((len(instances), len(centre) + 2))
+        centred = np.subtract(instances, centre, out=out[:, :-2])
+        out[:, -2] = np.vecdot(centred, centred)
+        return out
+
+    ours = pack(a)
+    return flipped(ours), ours if b is a else pack(b)
+
+
+def _lengths(left: Array, right: Array, a: Array, b: Array) -> Array:
+    table = left @ right.T
+    _take_roots(table, _TRUSTED_IN_FLOAT64 * left[:, -1], a, b, 1.0)
     return table
 
 

@@ -91,14 +91,19 @@ def for_each_block_pair(
 
     def work(task: tuple[Block, list[Block]]) -> None:
         block, partners = task
-        packed = left_packed[block.rows]
-        flipped = packed * np.float32(-2)
-        flipped[:, -2], flipped[:, -1] = 1, packed[:, -2]
+        packed = flipped(left_packed[block.rows])
         scratch = np.empty(TILE * TILE, np.float32)
         for partner in partners:
-            visit(BlockPair(block, partner, unit, flipped, right_packed[partner.rows], scratch))
+            visit(BlockPair(block, partner, unit, packed, right_packed[partner.rows], scratch))
 
     run_all(work, tasks, "Measuring distances")
+
+
+def flipped(packed: Array) -> Array:
+    """From [a, |a|², 1] to [-2a, 1, |a|²], the left side of a product."""
+    out = packed * -2
+    out[:, -2], out[:, -1] = 1, packed[:, -2]
+    return out
 
 
 def fill_matrix(
