@@ -1,8 +1,8 @@
 """The matrix of a distance that is given as a function of two bags."""
 
-import time
 from collections.abc import Callable
 from numbers import Real
+from time import perf_counter
 from typing import TypeAlias
 
 import numpy as np
@@ -43,13 +43,13 @@ def pairwise_matrix(between: Between, left: Bags, right: Bags | None, dtype: DTy
 def pairwise_seconds(between: Between, bags: Bags) -> float:
     """A rough time for `pairwise_matrix`, from a few pairs."""
     between(bags[0], bags[0])  # a first call may import or compile
-    start, timed = time.perf_counter(), 0
+    start, timed = perf_counter(), 0
     for one, other in np.random.default_rng(0).integers(len(bags), size=(_TIMED_PAIRS, 2)):
         between(bags[one], bags[other])
         timed += 1
-        if time.perf_counter() - start > _TIMING_SECONDS:
+        if perf_counter() - start > _TIMING_SECONDS:
             break
-    return (time.perf_counter() - start) / timed * len(bags) * (len(bags) + 1) / 2
+    return (perf_counter() - start) / timed * len(bags) * (len(bags) + 1) / 2
 
 
 def _checked(value: object, one: str, other: str) -> float:

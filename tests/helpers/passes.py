@@ -14,6 +14,6 @@ def record_passes(monkeypatch):
         passes.append(list(variants))
         return hausdorff.matrices(left, right, variants, dtype)
 
-    for name in HAUSDORFF:
+    for name in (*HAUSDORFF, "chamfer"):
         monkeypatch.setitem(DISTANCES, name, replace(DISTANCES[name], family=family))
     return passes
