@@ -45,16 +45,24 @@ def even_blend(scores: Array, goal: Goal) -> Blend:
     return Blend(centres, spreads, np.full(count, 1 / count), np.zeros(scores.shape[2]))
 
 
+def _softened(targets: Array) -> Array:
+    """As in Platt's scaling: a few bags without a mistake do not prove that there will be none."""
+    n_classes = max(2, targets.shape[1])
+    class_size = len(targets) / n_classes
+    return (class_size * targets + 2 / n_classes) / (class_size + 2)
+
+
 def fitted_blend(scores: Array, goal: Goal) -> Blend:
     """The weights, none negative, with the least loss on the inner scores."""
     even = even_blend(scores, goal)
     count, n_bags, n_columns = scores.shape
     standard, shares = count * even.effects(scores), goal.metric_shares
+    targets = goal.targets if goal.codes is None else _softened(goal.targets)
     start = np.concatenate([even.weights, even.intercept])
 
     def objective(values: Array) -> tuple[float, Array]:
         weights, intercept = values[:count], values[count:]
-        loss, by_score = goal.loss(np.tensordot(weights, standard, 1) + intercept, goal.targets, shares)
+        loss, by_score = goal.loss(np.tensordot(weights, standard, 1) + intercept, targets, shares)
         gradient = np.concatenate([np.tensordot(standard, by_score), by_score.sum(axis=0)])
         apart, moved = np.pad(weights - weights.mean(), (0, n_columns)), values - start
         penalty = (_PULL_TOGETHER * apart @ apart + _PULL_TO_START * moved @ moved) / 2

@@ -9,7 +9,13 @@ from milviz.bags import Array
 from milviz.predict.automil.goal import Goal
 from milviz.predict.losses import per_class
 from milviz.predict.metrics import format_score
-from milviz.predict.uncertainty import SHARED_TRAINING, TAIL, paired_p, r2_interval, share_interval
+from milviz.predict.uncertainty import SHARED_TRAINING, TAIL, paired_p, share_interval
+
+# The best of several members clears a bar by luck more often than one does. This widens the variance so
+# that the best of four independent ones would on one noise dataset in twenty.
+_BEST_OF_SEVERAL = 1.3 * SHARED_TRAINING
+# A family "does not work" if it has less than this share of the other's lead over chance.
+_FAILING_SHARE = 1 / 3
 
 _BOTH = "inner {metric} {instances} for the best instance model, {whole} for whole bags"
 _WORDS = {
@@ -53,18 +59,18 @@ class Finding:
 
 
 def standing(scores: Array, goal: Goal, units: Array) -> Standing:
-    """Judge a member's inner scores by the headline metric, with the interval that `evaluate` uses."""
+    """Judge a member's inner scores by the headline metric, with the interval and the test of `evaluate`."""
     units, shares = pd.factorize(units)[0], goal.metric_shares
     sizes, unit_shares = np.bincount(units), np.bincount(units, shares)
     if goal.codes is None:
         errors = np.bincount(units, (scores - goal.targets)[:, 0] ** 2)
         spreads = np.bincount(units, (goal.targets[:, 0] - goal.targets.mean()) ** 2)
         score = 1 - errors.sum() / spreads.sum() if spreads.any() else 0.0
-        low = r2_interval(errors, spreads, sizes, SHARED_TRAINING)[0]
-        return Standing(float(score), 0.0, bool(low > 0), -errors / sizes, unit_shares)
+        p = paired_p((spreads - errors) / sizes, unit_shares, _BEST_OF_SEVERAL)
+        return Standing(float(score), 0.0, bool(score > 0 and p < 2 * TAIL), -errors / sizes, unit_shares)
     right = per_class(scores, goal.positive).argmax(axis=1) == goal.codes
     by_unit = np.bincount(units, shares * right) / unit_shares
-    low = share_interval(by_unit, unit_shares, sizes, SHARED_TRAINING)[0]
+    low = share_interval(by_unit, unit_shares, sizes, _BEST_OF_SEVERAL)[0]
     chance = float(np.bincount(goal.codes, shares).max())
     return Standing(float(shares @ right), chance, low > chance, by_unit, unit_shares)
 
@@ -72,6 +78,11 @@ def standing(scores: Array, goal: Goal, units: Array) -> Standing:
 def best_of(standings: list[Standing]) -> Standing:
     """The highest score, where one that is clearly above chance goes before one that is not."""
     return max(standings, key=lambda each: (each.beats_chance, each.score))
+
+
+def _fails(loser: Standing, beside: Standing) -> bool:
+    is_slight = loser.score - loser.chance < _FAILING_SHARE * (beside.score - beside.chance)
+    return is_slight and not loser.beats_chance
 
 
 def find(instances: Standing, whole: Standing, metric: str, single_instances: bool) -> Finding:
@@ -84,7 +95,7 @@ def find(instances: Standing, whole: Standing, metric: str, single_instances: bo
     elif p >= 2 * TAIL:
         kind = "level"
     elif instances.score > whole.score:
-        kind = "instances ahead" if whole.beats_chance else "instances only"
+        kind = "instances only" if _fails(whole, beside=instances) else "instances ahead"
     else:
-        kind = "whole ahead" if instances.beats_chance else "whole only"
+        kind = "whole only" if _fails(instances, beside=whole) else "whole ahead"
     return Finding(kind, metric, instances.score, whole.score, whole.chance)

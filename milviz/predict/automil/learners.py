@@ -18,6 +18,8 @@ from milviz.predict.instances.pooling import PENALTIES, PooledScorer, fit_scorer
 _RIDGE = 0.1
 # How much noise a quantity holds varies far more from one dataset to the next.
 _OTHER_RIDGES = (0.01, 1.0)
+# The squared loss curves about this much more than the logistic one, and needs a penalty to match.
+_SQUARED_LOSS_FACTOR = 10
 
 
 class Learner:
@@ -139,7 +141,7 @@ class InstanceLearner(Learner):
         if variant < 0:
             goal = replace(goal, targets=-goal.targets if goal.codes is None else 1 - goal.targets)
         part = inputs if len(train) == len(inputs) else inputs.subset(train)
-        penalty = PENALTIES[self.kernel]
+        penalty = PENALTIES[self.kernel] * (_SQUARED_LOSS_FACTOR if goal.codes is None else 1)
         scorer = fit_scorer(
             part.instances, part.offsets, goal.targets, goal.training_shares, goal.loss, penalty
         )
