@@ -95,11 +95,16 @@ def _simplex(costs: Array) -> Array:
     """The cheapest flows, by POT."""
     import ot  # it loads PyTorch, JAX and TensorFlow wherever those are installed
 
+    # A constant added to a row or a column changes no plan, and the simplex then starts nearer to the best.
+    levelled = costs - costs.mean(axis=1, keepdims=True, dtype=np.float64)
+    levelled -= levelled.mean(axis=0)
+    levelled -= levelled.min()
+    levelled /= levelled.max() or 1  # its tolerances suit costs of about 1
     n, m = costs.shape
     flows, log = ot.emd(
         np.full(n, float(m)),
         np.full(m, float(n)),
-        np.divide(costs, costs.max() or 1, dtype=np.float64),  # its tolerances suit costs of about 1
+        levelled,
         numItermax=max(int(_PIVOTS_PER_CELL * n * m), 1),
         log=True,
         center_dual=False,
