@@ -26,12 +26,13 @@ def in_content_order(bags: Bags, codes: Array) -> tuple[Bags, Array]:
 
     A solver that gets these rounds alike whatever the file's order. `codes` decides among identical bags.
     """
-    ranks = row_order(bags.instances).argsort()
-    rows = np.lexsort([ranks, np.repeat(np.arange(len(bags)), bags.sizes)])
-    tidy = bags.replace(instances=frozen(bags.instances[rows]), instance_labels=None, positions=None)
     by_code = codes.argsort(kind="stable")
-    order = by_code[bag_order(tidy.subset(by_code))]
-    return tidy.subset(order), order
+    order = by_code[bag_order(bags.subset(by_code))]
+    # The bags come first, since their order settles the ranks of an instance that several of them hold.
+    ordered = bags.replace(instance_labels=None, positions=None).subset(order)
+    ranks = row_order(ordered.instances).argsort()
+    rows = np.lexsort([ranks, np.repeat(np.arange(len(bags)), ordered.sizes)])
+    return ordered.replace(instances=frozen(ordered.instances[rows])), order
 
 
 def _order(instances: Array, starts: Array) -> Array:

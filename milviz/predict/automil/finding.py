@@ -72,7 +72,7 @@ def standing(scores: Array, goal: Goal, units: Array) -> Standing:
     by_unit = np.bincount(units, shares * right) / unit_shares
     low = share_interval(by_unit, unit_shares, sizes, _BEST_OF_SEVERAL)[0]
     chance = float(np.bincount(goal.codes, shares).max())
-    return Standing(float(shares @ right), chance, low > chance, by_unit, unit_shares)
+    return Standing(float(np.average(right, weights=shares)), chance, low > chance, by_unit, unit_shares)
 
 
 def best_of(standings: list[Standing]) -> Standing:
