@@ -12,6 +12,7 @@ PARTS = (
     "nested",
     "tuning",
     "methods",
+    "automil",
     "rpcl",
     "reading",
     "pages",

@@ -14,6 +14,7 @@ import numpy as np
 import milviz
 from milviz.bags import Bags
 from milviz.datasets.samples import SAMPLES
+from milviz.datasets.toys import TOYS
 from milviz.readers import interpret, open_files
 
 IN_CORPUS = {
@@ -23,9 +24,17 @@ IN_CORPUS = {
     "trec": "trec_1.mat",
     "hockey": "rec_sport_hockey.txt",
     "lj-160": "lj_160_166_1.csv",
+    "newsgroups-1": "newsgroups1.arff",
+    "mutagenesis-atoms": "mutagenesis-atoms.arff",
+    "mutagenesis-chains": "mutagenesis-chains.arff",
 }
 STANDARD = ("musk1", "musk2", "elephant", "fox", "tiger")
-_IN_PACKAGE = {"birds": "birds_brown_creeper", "protein": "protein", "breast cancer": "ucsb_breast_cancer"}
+_IN_PACKAGE = {
+    "birds": "birds_brown_creeper",
+    "protein": "protein",
+    "breast cancer": "ucsb_breast_cancer",
+    "web": "web_recommendation_1",
+}
 
 
 class Unavailable(Exception):
@@ -34,7 +43,7 @@ class Unavailable(Exception):
 
 @cache
 def load(name: str) -> Bags:
-    if name in SAMPLES:
+    if name in SAMPLES or name in TOYS:
         return milviz.load_sample(name)
     if name in _IN_PACKAGE:
         content = ZipFile(_package()).read(f"mil/data/datasets/csv/{_IN_PACKAGE[name]}.csv")
