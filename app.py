@@ -16,7 +16,7 @@ def main() -> None:
     for name, page in pages.items():
         menus.setdefault(PAGES[name].group, []).append(page)
     current = st.navigation(menus, position="top")
-    shell.enter(pages)
+    shell.enter(pages, current)
     current.run()
 
 

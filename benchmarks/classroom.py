@@ -69,7 +69,7 @@ def _connect(server: Server) -> Any:
 def _changes(page: str, chance: random.Random) -> dict[str, dict[str, Any]]:
     """A new value for each control of a page, by its label."""
     changes: dict[str, dict[str, Any]] = {
-        "Hausdorff distance": dict(string_array_value=dict(data=[chance.choice(list(DISTANCES))])),
+        "Distance between bags": dict(string_array_value=dict(data=[chance.choice(list(DISTANCES))])),
         "Seed": dict(double_value=chance.randint(0, 20)),
     }
     if page != "bartmip":  # it takes a share of medoids instead

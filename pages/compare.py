@@ -3,19 +3,20 @@
 import streamlit as st
 
 from milviz.analyses import compare
-from milviz.analyses.compare import ALSO_ON, BOARD, CHOSEN_METHODS, PUBLISHED_TABLE
+from milviz.analyses.compare import ALSO_ON, BOARD, CHOSEN_METHODS, PUBLISHED_TABLE, TUNED
 from milviz.analyses.inputs import Inputs
 from milviz.datasets.published import PUBLISHED_SOURCE
 from milviz.figures.scores import leaderboard_figure
 from milviz.ui.panels import scoring, take_home
 from milviz.ui.server.jobs import Job
+from milviz.ui.state import settings
 from milviz.ui.state.visitor import visitor
 from milviz.ui.widgets import controls, display, progress
 
 
 def show(inputs: Inputs) -> None:
     display.header(
-        "Compare", "Each method with its defaults, on the same folds. Is the best one really better?"
+        "Compare", "All methods on the same folds. Is the best really better? Click one to open it."
     )
     with controls.row():
         with st.popover("Methods", icon=":material/checklist:", help="Which methods take part."):
@@ -25,7 +26,7 @@ def show(inputs: Inputs) -> None:
         ):
             controls.draw(inputs, ALSO_ON)
         scoring.protocol_popover(inputs)
-        controls.draw(inputs, BOARD)
+        controls.draw(inputs, TUNED, BOARD)
     contest = compare.contest(inputs)
     display.cautions(contest.cautions)
     job = visitor().job("compare", inputs.identity, contest.work)
@@ -40,15 +41,26 @@ def _draw(inputs: Inputs, job: Job) -> None:
     if result.best is None:
         return
     display.notice(result.headline if is_finished else f"So far: {result.headline}")
-    spec = leaderboard_figure(result.tables["Leaderboard"], result.best, result.published)
-    display.chart(spec, "Leaderboard", fill_below=290)
+    board = result.tables["Leaderboard"]
+
+    def open_row(rows: list[int]) -> None:
+        for row in rows[:1]:
+            page, chosen = compare.opening(inputs, board["method"][row])
+            settings.go_to(page, **chosen)
+
+    spec = leaderboard_figure(board, result.best, result.published, clickable=True)
+    display.chart(
+        spec, "Leaderboard", fill_below=290, on_pick=lambda points: open_row(display.picked_numbers(points))
+    )
     if is_running:
         return
     for number, (name, table) in enumerate(result.tables.items(), 1):
         st.subheader(name, anchor=False)
         if name == PUBLISHED_TABLE:
             display.notice(PUBLISHED_SOURCE, "quiet")
-        if len(table):
-            display.table(table, f"comparison-{number}", width="stretch" if number == 1 else "content")
+        if table is board:
+            display.table(table, f"comparison-{number}", on_pick=open_row)
+        elif len(table):
+            display.table(table, f"comparison-{number}", width="content")
     if is_finished:
         take_home.offer("compare", inputs, result, [spec])

@@ -41,6 +41,7 @@ def show(inputs: Inputs) -> None:
         example = SAMPLE_FOLDER / "example.csv"
         display.download("Example CSV", example.read_bytes, example.name, type="tertiary")
         display.page_link("bamic", "Watch BAMIC cluster these bags", "play_circle")
+        display.page_link("predict", "Can their labels be predicted?", "query_stats")
         display.page_link("lessons", "New to MIL? Take a lesson", "school")
     with messages:
         changes.carry_out()

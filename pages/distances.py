@@ -23,7 +23,7 @@ from milviz.ui.widgets import controls, display
 def show(inputs: Inputs) -> None:
     display.header(
         "Distances",
-        "Every instance links to its nearest one in the other bag. The variants differ in which links count.",
+        "A distance is made of links between two bags' instances. Each kind counts other links.",
     )
     editor = Editor(inputs) if inputs.uses(PEN) else None
     with controls.row():
@@ -82,7 +82,7 @@ def _all_pairs(inputs: Inputs, result: DistancesResult) -> Spec:
         display.chart(spec, "Distance matrix", height=460, on_pick=pick)
     with right:
         count = neighbour_count(len(bags))
-        display.notice(f"How many of a bag's {count} nearest bags do two variants share?", "quiet")
+        display.notice(f"How many of a bag's {count} nearest bags do two distances share?", "quiet")
         display.table(result.tables["Agreement"], "agreement")
         display.download("The whole matrix", display.csv_maker(whole_matrix), "distances.csv")
     return spec

@@ -37,6 +37,8 @@ def _list(runs: list[Run]) -> list[Run]:
         for run in runs
     ]
     table = pd.DataFrame(rows, columns=["page", "dataset", "result", "cautions", "settings", "fingerprint"])
+    if not table["cautions"].any():
+        table = table.drop(columns="cautions")
     display.notice("Tick runs to compare them; without a tick, the newest is shown.", "quiet")
     # Or a long result would push its cautions out of sight.
     widths = {name: st.column_config.TextColumn(width=380) for name in ("result", "cautions")}

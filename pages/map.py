@@ -10,7 +10,7 @@ from milviz.analyses import map as mapping
 from milviz.analyses.common import BAG
 from milviz.analyses.inputs import Inputs
 from milviz.analyses.layouts import NEIGHBOURS, SPACING
-from milviz.analyses.map import COLOUR, METHOD, TOOL, MapResult
+from milviz.analyses.map import COLOUR, LASSO, METHOD, TOOL, MapResult
 from milviz.bags import Array
 from milviz.embed import nearest_bags, neighbour_count
 from milviz.figures import style
@@ -78,16 +78,21 @@ def _with_one_bag(inputs: Inputs, result: MapResult) -> Spec:
 
 
 def _with_lasso(inputs: Inputs, result: MapResult) -> Spec:
+    def select(points: list[dict[str, Any]]) -> None:
+        settings.put(**{LASSO.key: sorted(display.picked_numbers(points)) or None})
+
+    lassoed = list(map(int, inputs[LASSO]))
     left, right = st.columns([7, 3])
     with left:
-        spec = _map(inputs, result, {})
-        lassoed = display.lasso_chart(spec, "Map of the bags", fill_below=240)
+        spec = _map(inputs, result, {"selected": np.array(lassoed)} if lassoed else {})
+        display.chart(spec, "Map of the bags", fill_below=240, on_pick=select, lasso=True)
     with right:
         if lassoed:
             of_what = ", of those drawn" if len(inputs.bags) > style.MAX_POINTS else ""
             display.notice(f"{len(lassoed)} bags selected{of_what}", "quiet")
             table = result.tables["Coordinates"].iloc[lassoed].drop(columns=["x", "y"])
-            display.table(table, "selected-bags", height=380)
+            display.table(table, "selected-bags", height=340)
+            controls.setter("Clear the selection", "Draw a new lasso to replace it.", {LASSO.key: None})
         else:
             display.notice("Drag around some bags to list them here.")
     return spec

@@ -1,13 +1,15 @@
-"""Search a grid of BARTMIP's settings, and score the search honestly."""
+"""Search a grid of a method's settings, and score the search honestly."""
 
 import math
 from typing import Any
 
 import streamlit as st
 
-from milviz.analyses import grid, tune
+from milviz.analyses import grid, methods, tune
 from milviz.analyses.grid import GRID_DISTANCES, GRID_LEARNERS, GRID_MEDOIDS, GRID_SCALINGS
 from milviz.analyses.inputs import Inputs
+from milviz.analyses.methods import BARTMIP, METHOD
+from milviz.analyses.predict import PANEL
 from milviz.analyses.scoring import REPEATS, setup
 from milviz.analyses.tune import BLEND, TuneResult
 from milviz.cautions import Caution
@@ -24,15 +26,17 @@ _UNASKED_SECONDS, _TRIAL_SECONDS = 90, 4
 
 
 def show(inputs: Inputs) -> None:
-    display.header("Tune", "Every cell is one setting of BARTMIP, cross-validated. Click a cell to open it.")
+    display.header(
+        "Tune", "Every cell is one setting of the method, cross-validated. Click a cell to open it."
+    )
     with controls.row():
-        controls.draw(inputs, GRID_DISTANCES)
-        with st.popover("Medoids, scaling", icon=":material/grid_on:", help="More of the grid."):
-            controls.draw(inputs, GRID_MEDOIDS, GRID_SCALINGS)
-        with st.popover(
-            "Learners", icon=":material/model_training:", help="The learners and their parameters."
-        ):
-            controls.draw(inputs, GRID_LEARNERS, *grid.parameter_settings())
+        controls.draw(inputs, METHOD)
+        with st.popover("Grid", icon=":material/grid_on:", help="The values to try."):
+            own = grid.method_settings(inputs[METHOD]).values()
+            controls.draw(inputs, GRID_DISTANCES, GRID_MEDOIDS, *own, GRID_SCALINGS)
+        if inputs.uses(GRID_LEARNERS):
+            with st.popover("Learners", icon=":material/model_training:", help="They and their parameters."):
+                controls.draw(inputs, GRID_LEARNERS, *grid.all_learner_settings())
         controls.draw(inputs, BLEND)
         scoring.protocol_popover(inputs)
     search = tune.search(inputs)
@@ -51,16 +55,21 @@ def _draw(inputs: Inputs, job: Job) -> None:
 
     def open_cell(points: list[dict[str, Any]]) -> None:
         for place in display.picked_numbers(points)[:1]:
+            chosen = methods.opening(inputs[METHOD]) | cells.settings_at(place)
             # With this page's repeats, or the cell would open with another score.
-            settings.go_to("bartmip", **{REPEATS.key: inputs.get(REPEATS)}, **cells.settings_at(place))
+            chosen |= {REPEATS.key: inputs.get(REPEATS), PANEL.key: None}
+            settings.go_to("bartmip" if inputs[METHOD] == BARTMIP else "predict", **chosen)
 
     if result.nested:
         display.cautions(result.nested.cautions)
     elif not is_running:
         display.cautions([Caution("search stopped")])
     _tiles(result)
+    if result.nested:
+        scoring.say_if_at_chance(result.nested, inputs[METHOD])
+    columns = (cells.columns.title, cells.column_names)
     spec = grid_figure(
-        cells.scores(result.cells), cells.row_names, cells.row_variants, cells.shares, result.best.metric
+        cells.scores(result.cells), cells.row_names, cells.row_groups, columns, result.best.metric
     )
     display.chart(spec, "Tuning grid", fill_below=330, on_pick=open_cell)
     display.cautions(result.cautions, "quiet")

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
 
 import milviz
 from benchmarks.browser import ROOT, STREAMLIT, open_page, serve, settle
@@ -24,12 +25,12 @@ POINT_LISTS = "#points\n" + "".join(
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    for name in ("milviz", "pages", "sample_data", ".streamlit"):
+    for name in ("milviz", "pages", "sample_data", ".streamlit", "tests", "benchmarks"):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("app.py", "pyproject.toml"):
         shutil.copy(ROOT / name, folder)
     recipes = RECIPE.findall((ROOT / "docs" / "development.md").read_text("utf-8"))
-    assert len(recipes) == 6
+    assert len(recipes) == 7
     for code, path in recipes:
         with open(folder / path, "a", encoding="utf-8") as file:
             file.write(f"\n\n{code}")
@@ -69,7 +70,7 @@ def test_a_new_format_and_distance_work_on_the_pages_in_a_link_and_in_a_script(b
         expect(page.locator(".js-plotly-plot .trace").first).to_be_attached()
         expect(page).to_have_url(re.compile("distance=centres"))
     page.get_by_role("radio", name="Why this prediction?").click()
-    expect(page.get_by_text("This distance is not made of links")).to_be_visible()
+    expect(page.locator(".js-plotly-plot")).to_have_count(2)
     go(page, "Cluster", "BAMIC")
     cost = page.locator(".figures b").first.inner_text()
     assert f"cost {cost}" in printed_by_the_script(page, project)
@@ -92,11 +93,28 @@ def test_a_new_distance_is_in_the_grid_but_not_in_all(browser, url, project):
     assert sorted(used.split()) == ["average", "maximal", "minimal"]
 
 
-def test_a_new_method_works_on_compare_in_a_link_and_in_a_script(browser, url, project, musk1):
-    page = open_page(browser, f"{url}/compare?methods=statistics-knn&repeats=1", "text=Copy as Python")
-    headline = milviz.evaluate(milviz.BagStatistics(milviz.make_learner("knn")), musk1).headline
-    expect(page.locator(".notice.info")).to_contain_text(f"Statistics with k-NN has {headline}")
-    assert f"Statistics with k-NN has {headline}" in printed_by_the_script(page, project)
+def test_a_new_method_works_on_the_pages_in_a_link_and_in_a_script(browser, url, project, musk1):
+    def accuracy(quantile):
+        right = 0
+        for train, test in milviz.Protocol().splits(musk1):
+            scaled = milviz.fit_scaling(musk1[train]).transform(musk1)
+            table = np.array([np.quantile(bag, quantile, axis=0) for bag in scaled])
+            learner = LogisticRegression().fit(table[train], musk1.labels[train])
+            right += (learner.predict(table[test]) == musk1.labels[test]).sum()
+        return f"accuracy {right / len(musk1):.1%}"
+
+    for link, quantile in (
+        ("compare?methods=quantile", 0.9),
+        ("predict?method=quantile&quantile.quantile=1", 1),
+    ):
+        page = open_page(browser, f"{url}/{link}&repeats=1", "text=Copy as Python")
+        expect(page.locator("body")).to_contain_text(accuracy(quantile).removeprefix("accuracy "))
+        assert accuracy(quantile) in printed_by_the_script(page, project)
+    expect(page.get_by_role("slider", name="Quantile")).to_be_attached()
+    go(page, "Predict", "Tune")
+    expect(page.locator(".js-plotly-plot")).to_contain_text(accuracy(0.5).removeprefix("accuracy "))
+    contract = [sys.executable, "-m", "pytest", "-q", "tests/test_contract.py", "-k", "uantile"]
+    assert re.search(r"\d\d passed", subprocess.check_output(contract, cwd=project, text=True))
 
 
 def test_a_new_page_has_a_link_a_script_and_a_history(browser, url, project, musk1):

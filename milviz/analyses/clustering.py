@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from milviz.analyses import common
-from milviz.analyses.common import BAG_LIST, SCALING, SEED
+from milviz.analyses.common import BAG_LIST, SCALING, SEED, TOY_DRAW
 from milviz.analyses.inputs import Inputs
 from milviz.analyses.scripts import Code, call, printing_cautions, source
-from milviz.analyses.settings import Choice, Number, Parts, Setting, explained, labelled
+from milviz.analyses.settings import Choice, Number, Setting, explained, labelled
 from milviz.bags import Array, Bags
 from milviz.cautions import Caution
 from milviz.cluster.bamic import BAMIC
@@ -29,10 +29,6 @@ def _k_range(inputs: Inputs) -> Number:
     return Number(1, count, usual, usual_high=_USUAL_MOST_K)
 
 
-def _positions(inputs: Inputs) -> Parts:
-    return Parts({str(at) for at in range(len(inputs.drawn.bags))}.__contains__)
-
-
 def is_drawn(inputs: Inputs) -> bool:
     """Whether the starting medoids are drawn, and not picked."""
     return inputs[START] != PICKED
@@ -40,9 +36,10 @@ def is_drawn(inputs: Inputs) -> bool:
 
 DISTANCE = Setting(
     "distance",
-    "Hausdorff distance",
+    "Distance between bags",
     Choice(labelled(DISTANCES)),
-    explained({name: distance.summary for name, distance in DISTANCES.items()}),
+    "The first three are the Hausdorff variants.\n"
+    + explained({name: each.summary for name, each in DISTANCES.items()}),
     look="buttons",
     in_sidebar=True,
 )
@@ -61,11 +58,11 @@ RESTARTS = Setting(
 PICKS = Setting(
     "picks",
     "Picks",
-    _positions,
+    common.bag_positions,
     "The starting medoids.",
     look="clicks",
     conditions=(lambda inputs: not is_drawn(inputs),),
-    belongs_to=BAG_LIST,
+    belongs_to=(*BAG_LIST, *TOY_DRAW),
 )
 
 
@@ -81,7 +78,7 @@ def settings(*, can_pick: bool = False) -> list[Setting]:
 
 
 def picks(inputs: Inputs) -> list[int]:
-    return list(dict.fromkeys(map(int, inputs.get(PICKS, ()))))
+    return list(map(int, inputs.get(PICKS, ())))
 
 
 def matrix(inputs: Inputs) -> Array:

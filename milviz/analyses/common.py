@@ -30,6 +30,7 @@ USUAL_DATASET = "musk1"
 MOST_BAGS = 8000
 # A position among the bags means another bag once one of these changes.
 BAG_LIST = ("data", "subsample")
+TOY_DRAW = ("toy_bags", "toy_size", "toy_draw")
 _MOST_LISTED = 10_000
 
 
@@ -55,6 +56,10 @@ def bag_choice(bags: Bags, default: int = 0, among: Iterable[int] | None = None)
     return Choice(options, default)
 
 
+def bag_positions(inputs: "Inputs") -> Parts:
+    return Parts({str(at) for at in range(len(inputs.drawn.bags))}.__contains__, may_repeat=False)
+
+
 DATA = Setting(
     "data",
     "Dataset",
@@ -67,8 +72,10 @@ def toy(inputs: "Inputs") -> Toy | None:
     return TOYS.get(inputs.get(DATA))
 
 
-def _of_toys(key: str, label: str, kind: Any, help: str, **more: Any) -> Setting:
-    setting = Setting(key, label, kind, help, belongs_to=("data",), **more)
+def _of_toys(
+    key: str, label: str, kind: Any, help: str, belongs_to: tuple[str, ...] = ("data",), **more: Any
+) -> Setting:
+    setting = Setting(key, label, kind, help, belongs_to=belongs_to, **more)
     return setting.only_if(lambda inputs: toy(inputs) is not None)
 
 
@@ -88,12 +95,20 @@ TOY_SHAPE = {
     "noise": _of_toys("toy_noise", "Noise", Number(0.1, 2.0, NOISE, 0.1), "The scatter."),
     "seed": _of_toys("toy_draw", "Draw", Number(0, 20, 0), "Another random draw of the data."),
 }
+
+
+def _edits(inputs: "Inputs") -> Parts:
+    count = inputs[TOY_SHAPE["n_bags"]]
+    return Parts(lambda part: any(bag < count for bag, _, _ in parse_edits(part)))
+
+
 EDITS = _of_toys(
     "edits",
     "Edits",
-    Parts(lambda part: bool(parse_edits(part))),
+    _edits,
     "Instances that were added, moved or removed on the Distances page.",
     look="clicks",
+    belongs_to=("data", *TOY_DRAW),
 )
 SUBSAMPLE: Setting = Setting(
     "subsample",

@@ -1,5 +1,6 @@
 """The Compare page: several methods on identical folds."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,17 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from milviz.analyses import catalogue, common, scoring
+from milviz.analyses import catalogue, common, grid, methods, scoring
 from milviz.analyses.bands import sample_name
 from milviz.analyses.catalogue import Dataset
-from milviz.analyses.common import DATASET, SCALING, SEED
+from milviz.analyses.common import DATA, DATASET, SCALING, SEED, SUMMARISE
 from milviz.analyses.inputs import Inputs
+from milviz.analyses.predict import PANEL
 from milviz.analyses.result import Result
-from milviz.analyses.scoring import Setup
+from milviz.analyses.scoring import FIRST, REPEATS, TEST, Setup
 from milviz.analyses.scripts import printing_cautions
-from milviz.analyses.settings import Choice, Setting, Several, explained, options_meant
+from milviz.analyses.settings import Choice, Setting, Several, Switch, options_meant
+from milviz.analyses.tune import BLEND
 from milviz.cautions import Caution, about
 from milviz.datasets.published import PUBLISHED
+from milviz.distances.matrices import needed_by
 from milviz.errors import InputError
 from milviz.evaluation.protocols import Protocol
 from milviz.evaluation.ranking import always_wrong, leaderboard, verdict
@@ -34,8 +38,7 @@ Outcomes = Mapping[tuple[int, str], Any]
 
 
 def _methods(inputs: Inputs) -> Several:
-    task = inputs.drawn.bags.task
-    titles = {name: method.title for name, method in METHODS.items() if task in (*method.tasks, "unlabelled")}
+    titles = methods.suitable(inputs)
     return Several(titles, list(titles))
 
 
@@ -57,8 +60,13 @@ def _datasets(inputs: Inputs) -> list[Dataset]:
     return [inputs.dataset, *(common.summarised(inputs, dataset) for dataset in others)]
 
 
-CHOSEN_METHODS = Setting(
-    "methods", "Methods", _methods, explained({method.title: method.summary for method in METHODS.values()})
+CHOSEN_METHODS = Setting("methods", "Methods", _methods, methods.summaries())
+TUNED = Setting(
+    "tuned",
+    "Tune each method",
+    Switch(),
+    "A search of its preset grid inside each fold. It takes some twenty times as long.",
+    conditions=(lambda inputs: any(METHODS[name].grid() for name in inputs[CHOSEN_METHODS]),),
 )
 ALSO_ON = Setting(
     "with", "Also on", _other_datasets, "Each gets its own leaderboard.", look="menu", width=360
@@ -77,9 +85,10 @@ BOARD = Setting(
 
 def settings() -> list[Setting]:
     protocol = scoring.protocol_settings(
-        lambda inputs: _EFFORT, lambda inputs: [dataset.bags for dataset in _datasets(inputs)]
+        lambda inputs: math.inf if inputs.get(TUNED) else _EFFORT,
+        lambda inputs: [dataset.bags for dataset in _datasets(inputs)],
     )
-    return [*DATASET, SCALING, SEED, CHOSEN_METHODS, ALSO_ON, *protocol, BOARD]
+    return [*DATASET, SCALING, SEED, CHOSEN_METHODS, TUNED, ALSO_ON, *protocol, BOARD]
 
 
 @dataclass(frozen=True)
@@ -111,20 +120,44 @@ def contest(inputs: Inputs) -> Contest:
     datasets, setup = _datasets(inputs), scoring.setup(inputs)
     for dataset in datasets:
         common.require_few_enough(dataset.bags)
-    cautions, models = setup.cautions(inputs.bags), [_models(inputs, inputs.dataset)]
+    cautions, models = setup.cautions(inputs.bags), [_models(inputs, inputs.dataset, setup)]
     for dataset in datasets[1:]:
         try:
             cautions = [*cautions, *about(dataset.title, setup.cautions(dataset.bags))]
-            models.append(_models(inputs, dataset))
+            models.append(_models(inputs, dataset, setup))
         except InputError as error:
             cautions = [*cautions, Caution("left out", name=dataset.title, reason=str(error))]
             models.append({})
     return Contest(datasets, models, setup, cautions)
 
 
-def _models(inputs: Inputs, dataset: Dataset) -> dict[str, Any]:
-    methods = [METHODS[name] for name in inputs[CHOSEN_METHODS] if dataset.bags.task in METHODS[name].tasks]
-    return {each.title: each.make(inputs[SCALING], inputs[SEED], dataset.bags.quantities) for each in methods}
+def _slowness(method: str) -> tuple[bool, float]:
+    """On large bags, the Earth Mover's distance outlasts everything else."""
+    return "emd" in needed_by([methods.prototype(method)]), METHODS[method].effort
+
+
+def _models(inputs: Inputs, dataset: Dataset, setup: Setup) -> dict[str, Any]:
+    """The quick ones first, so that the first results come soon."""
+    models = {}
+    for name in sorted(inputs[CHOSEN_METHODS], key=_slowness):
+        method = METHODS[name]
+        if dataset.bags.task in method.tasks:
+            model = methods.at_defaults(inputs, name, dataset.bags.quantities)
+            is_tuned = inputs.get(TUNED) and method.grid()
+            models[method.title] = setup.tuned(model, inputs[SEED], grid=method.grid()) if is_tuned else model
+    return models
+
+
+def opening(inputs: Inputs, title: str) -> tuple[str, dict[str, Any]]:
+    """The page and the settings that give a row of the leaderboard its score again."""
+    name = next(name for name in inputs[CHOSEN_METHODS] if METHODS[name].title == title)
+    chosen = methods.opening(name) | {REPEATS.key: inputs.get(REPEATS), PANEL.key: None}
+    if shown := inputs.get(BOARD):
+        carried = (SCALING, SUMMARISE, TEST, FIRST)  # which another dataset would return to their defaults
+        chosen |= {DATA.key: _datasets(inputs)[shown].key} | {each.key: inputs.get(each) for each in carried}
+    if inputs.get(TUNED) and METHODS[name].grid():
+        return "tune", chosen | dict.fromkeys(each.key for each in (*grid.settings(), BLEND))
+    return "predict", chosen
 
 
 @dataclass(frozen=True)
@@ -152,6 +185,8 @@ def result(inputs: Inputs, outcomes: Outcomes | None = None) -> CompareResult:
     tables = {"Leaderboard": leaderboard(results)}
     best = results[tables["Leaderboard"]["method"][0]]
     scope = asked.setup.describe(dataset.bags, best)
+    if inputs.get(TUNED):
+        scope += ", tuned inside the folds"
     if len(asked.datasets) > 1:
         scope = f"{dataset.title}, {scope}"
         tables["Headline score on each dataset"] = _by_dataset(asked.datasets, scored)

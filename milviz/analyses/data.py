@@ -3,13 +3,19 @@
 import numpy as np
 
 from milviz.analyses.common import BAG, SCALING, WHOLE_DATASET
+from milviz.analyses.inputs import Inputs
 from milviz.analyses.settings import Setting
 from milviz.bags import Bags
+from milviz.datasets.digits import picture_shape
+
+
+def _is_projected(inputs: Inputs) -> bool:
+    """Whether a bag is drawn on its principal components, which is all that the scaling does here."""
+    return inputs.bags.n_features > 2 and picture_shape(inputs.bags) is None
 
 
 def settings() -> list[Setting]:
-    # Only the picture of a bag is scaled, and only where it has to be projected.
-    return [*WHOLE_DATASET, SCALING.only_if(lambda inputs: inputs.bags.n_features > 2), BAG]
+    return [*WHOLE_DATASET, SCALING.only_if(_is_projected), BAG]
 
 
 def counts(bags: Bags) -> list[tuple[str, str, str]]:

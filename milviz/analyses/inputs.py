@@ -6,7 +6,7 @@ from typing import Any
 
 from milviz.analyses import common
 from milviz.analyses.catalogue import Dataset
-from milviz.analyses.settings import Kind, Read, Setting, as_text
+from milviz.analyses.settings import Choice, Kind, Read, Setting, as_text
 from milviz.bags import Bags
 from milviz.errors import InputError
 
@@ -84,17 +84,16 @@ class Inputs:
             return True
         return False
 
-    def _given_settings(self) -> list[Setting]:
-        return [setting for key, setting in self.settings.items() if key in self.given]
-
     def link(self) -> dict[str, str]:
         """The settings in use that are not at their defaults. Those that wait for data stay as they are."""
-        texts = {}
-        for setting in self._given_settings():
+        texts: dict[str, str] = {}
+        for key, setting in self.settings.items():
+            if key not in self.given and not setting.always_linked:
+                continue
             if self._is_waiting(setting):
-                texts[setting.key] = self.given[setting.key]
-            elif self.uses(setting) and not self._is_default(setting):
-                texts[setting.key] = as_text(self[setting])
+                texts |= {key: self.given[key]} if key in self.given else {}
+            elif self.uses(setting) and (setting.always_linked or not self._is_default(setting)):
+                texts[key] = as_text(self[setting])
         return texts
 
     def decides(self, key: str) -> bool:
@@ -106,12 +105,13 @@ class Inputs:
     def faults(self) -> dict[str, str]:
         """For each given text that could not be taken as it is, a clause that says why and what is used."""
         found = {}
-        for setting in self._given_settings():
-            if self._is_waiting(setting) or not self.uses(setting):
+        for key, setting in self.settings.items():
+            if key not in self.given or self._is_waiting(setting) or not self.uses(setting):
                 continue
-            key, (value, fault) = setting.key, self._read(setting)
+            kind, (value, fault) = self.kind(setting), self._read(setting)
             if fault:
-                instead = f"{key} is {as_text(value)}" if as_text(value) else "it is left out"
+                shown = kind.options[value] if isinstance(kind, Choice) else as_text(value)
+                instead = f"{key} is {shown}" if as_text(value) else "it is left out"
                 found[key] = f"{key} = {self.given[key]}, which {fault}, so {instead}"
         return found
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from milviz.analyses import clustering, layouts
-from milviz.analyses.common import BAG, SEED
+from milviz.analyses.common import BAG, BAG_LIST, SEED, TOY_DRAW, bag_positions
 from milviz.analyses.inputs import Inputs
 from milviz.analyses.layouts import Layout
 from milviz.analyses.result import Result
@@ -41,6 +41,16 @@ TOOL = Setting(
     look="buttons",
     only_shows=True,
 )
+LASSO = Setting(
+    "lasso",
+    "Selected bags",
+    bag_positions,
+    "Those that a lasso was drawn around.",
+    look="clicks",
+    conditions=(lambda inputs: inputs[TOOL] == "lasso",),
+    belongs_to=(*BAG_LIST, *TOY_DRAW),
+    only_shows=True,
+)
 
 
 def settings() -> list[Setting]:
@@ -52,6 +62,7 @@ def settings() -> list[Setting]:
         TOOL,
         *layouts.umap_settings(METHOD),
         BAG.only_if(lambda inputs: inputs[TOOL] == "click"),
+        LASSO,
     ]
 
 

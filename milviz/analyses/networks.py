@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from milviz.analyses import scoring
+from milviz.analyses import methods
 from milviz.analyses.common import BAG, DATASET, SCALING, SEED, bag_choice
 from milviz.analyses.inputs import Inputs
 from milviz.analyses.result import Result
 from milviz.analyses.scripts import source
-from milviz.analyses.settings import Choice, Setting, explained
+from milviz.analyses.settings import Choice, Setting
 from milviz.bags import Array, Bags
 from milviz.errors import InputError
+from milviz.evaluation.explain import explain
 from milviz.evaluation.protocols import Protocol
 from milviz.evaluation.results import Evaluation
 from milviz.evaluation.validation import evaluate_fitted
@@ -29,7 +30,7 @@ _NETWORKS = {name: method for name, method in METHODS.items() if method.is_netwo
 
 def has_stages(inputs: Inputs) -> bool:
     """Whether the network shows a bag as the stages of a graph, and not as scored instances."""
-    return hasattr(METHODS[inputs[NETWORK]].classifier(), "stages")
+    return hasattr(methods.prototype(inputs[NETWORK]), "stages")
 
 
 def _bags_to_look_into(inputs: Inputs) -> Choice:
@@ -46,33 +47,18 @@ NETWORK = Setting(
     "network",
     "Network",
     Choice({name: method.title for name, method in _NETWORKS.items()}, "bpmip"),
-    explained({method.title: method.summary for method in _NETWORKS.values()}),
+    methods.summaries(_NETWORKS),
     width=215,
 )
 INSIDE = replace(BAG, label="Look inside bag", kind=_bags_to_look_into, width=215)
 
 
-def parameter_settings(network: str) -> dict[str, Setting]:
-    """By the network's parameters."""
-    parameters = METHODS[network].parameters
-    return {name: scoring.parameter_setting(network, name, parameters[name]) for name in parameters}
-
-
 def settings() -> list[Setting]:
-    # Networks share some keys, such as the epochs, each with a default of its own.
-    owners: dict[str, dict[str, Setting]] = {}
-    for network in _NETWORKS:
-        for setting in parameter_settings(network).values():
-            owners.setdefault(setting.key, {})[network] = setting
-    return [*DATASET, SCALING, SEED, NETWORK, *map(_of_chosen_network, owners.values()), INSIDE]
+    return [*DATASET, SCALING, SEED, NETWORK, *methods.settings_of_all(_NETWORKS, NETWORK), INSIDE]
 
 
-def _of_chosen_network(by_network: dict[str, Setting]) -> Setting:
-    def kind(inputs: Inputs) -> Any:
-        return by_network[inputs[NETWORK]].kind
-
-    setting = replace(next(iter(by_network.values())), kind=kind)
-    return setting.only_if(lambda inputs: inputs[NETWORK] in by_network)
+def distances(inputs: Inputs) -> list[str]:
+    return []
 
 
 @dataclass(frozen=True)
@@ -98,7 +84,7 @@ def require_classes(inputs: Inputs) -> None:
 def result(inputs: Inputs) -> NetworksResult:
     require_classes(inputs)
     bags, network = inputs.bags, inputs[NETWORK]
-    chosen = {name: inputs[setting] for name, setting in parameter_settings(network).items()}
+    chosen = {name: inputs[setting] for name, setting in methods.parameter_settings(network).items()}
     model = METHODS[network].make(inputs[SCALING], inputs[SEED]).set_params(**chosen)
     if bags.positive is None and "positive" in model.get_params():  # or the training bags alone would decide
         model.set_params(positive=positive_class(bags))
@@ -130,5 +116,8 @@ def look_inside(inputs: Inputs, trained: NetworksResult) -> tuple[str, Any]:
     )
     if has_stages(inputs):
         return sentence, model.stages(bags, index)
+    if not hasattr(model, "instance_scores"):
+        effects = explain(model, bags.subset(trained.training), bags, index).instance_effects
+        return sentence, np.zeros(bags.sizes[index]) if effects is None else effects
     scores = model.instance_scores(bags[index])
     return sentence, scores if scores.ndim == 1 else scores[:, chances.argmax()]

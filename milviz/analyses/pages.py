@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Literal
+from typing import Any, Literal
 
 from milviz.analyses.catalogue import Dataset, is_same_own
 from milviz.analyses.common import USUAL_DATASET
@@ -34,6 +34,7 @@ PAGES = {
     "bamic": Page("BAMIC", "Cluster"),
     "quality": Page("Quality", "Cluster"),
     "rpcl": Page("RPCL", "Cluster"),
+    "predict": Page("Predict", "Predict"),
     "bartmip": Page("BARTMIP", "Predict"),
     "tune": Page("Tune", "Predict"),
     "networks": Page("Networks", "Predict"),
@@ -49,6 +50,15 @@ def settings_of(page: str) -> list[Setting]:
 
 def inputs_for(page: str, given: Mapping[str, str], own: Sequence[Dataset] = ()) -> Inputs:
     return Inputs(settings_of(page), given, own)
+
+
+def distances_of(page: str, inputs: Inputs) -> list[Any]:
+    """Those that the page will compute: its `distances(inputs)`, or else the one in its settings."""
+    analysis = import_module(f"milviz.analyses.{page}")
+    if hasattr(analysis, "distances"):
+        return analysis.distances(inputs)
+    setting = inputs.settings.get("distance")
+    return [inputs.get(setting, "average") if setting else "average"]
 
 
 def every_setting() -> dict[str, Setting]:

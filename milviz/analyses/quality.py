@@ -56,7 +56,14 @@ MEASURES = Setting(
     look="buttons",
 )
 STARTS_DRAWN = Setting("starts", "Starts", _starts, explained(STARTS))
-ALSO = Setting("also", "Also draw", _other_distances, "Overlay other variants on the one in the sidebar.")
+ALSO = Setting(
+    "also",
+    "Also draw",
+    _other_distances,
+    "Overlay other distances on the one in the sidebar.",
+    look="menu",
+    width=230,
+)
 RUNS = Setting("runs", "Starts per point", _run_counts, "More are steadier.", look="slider")
 KS = Setting(
     "ks",
@@ -71,6 +78,10 @@ def settings() -> list[Setting]:
     marked_k = replace(K, help="The k of the other pages, which is marked on the chart.", only_shows=True)
     bands = BANDS.only_if(lambda inputs: inputs[MEASURES] == "labels")
     return [*DATASET, DISTANCE, marked_k, SCALING, SEED, MEASURES, STARTS_DRAWN, ALSO, RUNS, KS, bands]
+
+
+def distances(inputs: Inputs) -> list[str]:
+    return [inputs[DISTANCE], *inputs[ALSO]]
 
 
 @dataclass(frozen=True)
@@ -105,18 +116,18 @@ def result(inputs: Inputs) -> QualityResult:
     ks = sorted(int(k) for k in wanted if k <= len(bags))
     if not ks:
         raise InputError(f"There are {len(bags)} bags: give values of k from 1 to {len(bags)} under More.")
-    distances = [inputs[DISTANCE], *inputs[ALSO]]
+    drawn = distances(inputs)
     alike: dict[str, Any] = dict(scaling=inputs[SCALING], n_init=inputs[RUNS], seed=inputs[SEED])
     curves = {
         (distance, start): quality_curves(bags, ks, distance=distance, init=start, **alike)
-        for distance in distances
+        for distance in drawn
         for start in inputs[STARTS_DRAWN]
     }
     first = next(iter(curves.values()))
     last = first.iloc[-1]
     tables = {"Curves": pd.concat(curves, names=["distance", "start"]).reset_index(level=[0, 1])}
     cautions = data_cautions(bags)
-    for distance in distances:
+    for distance in drawn:
         cautions = [*cautions, *distance_cautions(bags, inputs[SCALING], distance)]
     code, checks = _curves_code(list(curves), ks, alike), {}
 
@@ -137,7 +148,7 @@ def result(inputs: Inputs) -> QualityResult:
         tables["Bands"] = reference.comparison(checks)
         cautions += bands.cautions
         code.append(f"    print(milviz.against_bands(curves{bands.argument}).to_string())")
-    code.append(_cautions_code(inputs, distances, bands.cautions if bands else ()))
+    code.append(_cautions_code(inputs, drawn, bands.cautions if bands else ()))
     measures = ("purity", "entropy") if has_labels else ("cost", "silhouette")
     about = (curves, measures, bands, checks, finding, len(ks) < len(wanted))
     return QualityResult(*about, headline=headline, code=code, cautions=cautions, tables=tables)

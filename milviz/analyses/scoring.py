@@ -1,4 +1,4 @@
-"""What the pages that score methods share: how bags are held out, and settings for a table's parameters."""
+"""What the pages that score methods share: how bags are held out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,28 +10,16 @@ from milviz.analyses import catalogue, common
 from milviz.analyses.common import SEED
 from milviz.analyses.inputs import Inputs
 from milviz.analyses.scripts import source
-from milviz.analyses.settings import Choice, Kind, Number, Setting, Switch, labelled
+from milviz.analyses.settings import Choice, Number, Setting, Switch
 from milviz.bags import Bags
 from milviz.cautions import Caution
 from milviz.errors import InputError
 from milviz.evaluation.planning import plan, setup_cautions
 from milviz.evaluation.protocols import Protocol, usual_repeats
 from milviz.evaluation.results import Evaluation
-from milviz.predict.parameters import Parameter, Span
+from milviz.evaluation.tuning import INNER_FOLDS, Tuned
 
 _MOST_REPEATS = 10
-
-
-def parameter_setting(owner: str, name: str, parameter: Parameter) -> Setting:
-    """The setting for a parameter of the method or learner `owner`."""
-    values = parameter.values
-    kind: Kind
-    if isinstance(values, Span):
-        kind = Number(values.low, values.high, type(values.low)(parameter.default), values.step)
-    else:
-        kind = Choice(labelled(values), parameter.default)
-    key = parameter.key or f"{owner}.{name}"
-    return Setting(key, parameter.title, kind, parameter.help, look="slider", width=125)
 
 
 def _held_out_by(*kinds: str) -> Callable[[Inputs], bool]:
@@ -89,6 +77,7 @@ TEST = Setting(
     "Upload a test file on the Data page first.",
     conditions=(_held_out_by("test"),),
     belongs_to=("data",),
+    always_linked=True,
 )
 FIRST = Setting(
     "first",
@@ -107,17 +96,12 @@ def _has_twins(bags: Bags) -> bool:
 
 
 def protocol_settings(
-    effort: Callable[[Inputs], float] | None,
+    effort: Callable[[Inputs], float],
     scored: Callable[[Inputs], list[Bags]] = lambda inputs: [inputs.bags],
 ) -> list[Setting]:
-    """By default the folds repeat as often as the `scored` datasets and the `effort` of a fit allow.
-
-    Without an `effort`, they do not repeat unasked.
-    """
+    """By default the folds repeat as often as the `scored` datasets and the `effort` of a fit allow."""
 
     def repeats(inputs: Inputs) -> Number:
-        if effort is None:
-            return Number(1, _MOST_REPEATS, 1)
         usual = min(usual_repeats(bags, _one_repeat(inputs), effort(inputs)) for bags in scored(inputs))
         return Number(1, _MOST_REPEATS, usual)
 
@@ -130,7 +114,7 @@ def _one_repeat(inputs: Inputs) -> Protocol:
     together: dict[str, Any] = dict(
         by_group=inputs.get(BY_GROUP, True), twins_together=inputs.get(TWINS, True)
     )
-    return Protocol(inputs.get(FOLDS, "loo"), seed=inputs[SEED], **together)
+    return Protocol(inputs.get(FOLDS, "loo"), seed=inputs.get(SEED, 0), **together)
 
 
 @dataclass(frozen=True)
@@ -144,6 +128,13 @@ class Setup:
         """What every score on these bags will carry. Refuses a protocol that cannot be used on them."""
         plan(bags, self.protocol)
         return setup_cautions(bags, self.protocol)
+
+    def tuned(self, model: Any, seed: int, **params: Any) -> Tuned:
+        """The model under an inner search, whose folds treat groups and twins as the outer ones do."""
+        search, protocol = Tuned(model, random_state=seed, **params), self.protocol
+        if isinstance(protocol, Protocol) and not (protocol.by_group and protocol.twins_together):
+            search.set_params(cv=replace(protocol, folds=INNER_FOLDS, repeats=1))
+        return search
 
     def describe(self, bags: Bags, result: Evaluation) -> str:
         protocol = self.protocol
@@ -169,6 +160,11 @@ def setup(inputs: Inputs) -> Setup:
         bags = bags.subset(np.arange(inputs[FIRST]))
         code.append(f"protocol = protocol.subset(range({inputs[FIRST]}))")
     return Setup(bags, code)
+
+
+def is_at_chance(result: Evaluation) -> bool:
+    """Whether the score of learning nothing lies within its interval, or above it."""
+    return bool(result.interval()[0] <= result.baseline())
 
 
 def comparing_code(models: dict[str, Any]) -> list[str]:

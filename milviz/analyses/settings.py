@@ -157,9 +157,10 @@ class Parts:
 
     accepts: Callable[[str], bool]
     default: Sequence[str] = ()
+    may_repeat: bool = True
 
     def read(self, text: str) -> Read:
-        parts = _parts(text)
+        parts = _parts(text) if self.may_repeat else list(dict.fromkeys(_parts(text)))
         usable = list(filter(self.accepts, parts))
         return Read(usable, "" if usable == parts else "has a part that cannot be used here")
 
@@ -178,6 +179,7 @@ class Setting:
         conditions: unless all of these hold, it is not shown, not in the link and cannot be read.
         belongs_to: the keys of the settings whose change returns it to its default.
         only_shows: whether it picks a view of the result and leaves the result alone.
+        always_linked: whether a link names it even at its default, as that depends on more than the link.
         in_sidebar: whether the sidebar draws it. The page draws the others.
         stand_in: what the sidebar says in its place while it is not in use.
     """
@@ -191,6 +193,7 @@ class Setting:
     conditions: tuple[Condition, ...] = ()
     belongs_to: tuple[str, ...] = ()
     only_shows: bool = False
+    always_linked: bool = False
     in_sidebar: bool = False
     stand_in: Callable[["Inputs"], str] | None = None
 

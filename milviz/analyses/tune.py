@@ -1,28 +1,33 @@
-"""The Tune page: a grid of BARTMIP's settings, and an honest score for searching it."""
+"""The Tune page: a grid of one method's settings, and an honest score for searching it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from milviz.analyses import grid as grids
-from milviz.analyses import scoring
+from milviz.analyses import methods, scoring
 from milviz.analyses.common import DATASET, SCALING, SEED
-from milviz.analyses.grid import GRID_DISTANCES, GRID_LEARNERS, GRID_MEDOIDS, GRID_SCALINGS
+from milviz.analyses.grid import GRID_SCALINGS
 from milviz.analyses.inputs import Inputs
+from milviz.analyses.methods import BARTMIP, METHOD
 from milviz.analyses.result import Result
 from milviz.analyses.scripts import Code, call, printing_cautions, source
 from milviz.analyses.settings import Choice, Setting
 from milviz.bags import Bags
 from milviz.cautions import Caution
+from milviz.distances.matrices import needed_by
+from milviz.distances.table import DistanceLike
 from milviz.evaluation.protocols import Protocol
 from milviz.evaluation.results import Evaluation, format_score
-from milviz.evaluation.tuning import INNER_FOLDS, PRESET_BLEND, TunedBARTMIP, estimate_seconds, grid_cells
+from milviz.evaluation.tuning import INNER_FOLDS, PRESET_BLEND, Tuned, estimate_seconds, grid_cells
 from milviz.evaluation.validation import evaluations
-from milviz.predict.bartmip import BARTMIP, BARTMIPRegressor
+from milviz.predict.methods import METHODS
 from milviz.runtime.cache import shared_with_labels
 from milviz.runtime.progress import stage
 
 _NESTED = "nested"
+_TUNABLE = [name for name, method in METHODS.items() if method.parameters]
 # The cells' evaluations by their numbers, and that of the whole search.
 Outcomes = Mapping[Any, Evaluation]
 
@@ -37,26 +42,35 @@ BLEND = Setting(
 )
 
 
+TUNED_METHOD = replace(
+    METHOD,
+    kind=lambda inputs: Choice(methods.suitable(inputs, _TUNABLE), BARTMIP),
+    help=f"AutoMIL has nothing to tune.\n{methods.summaries(_TUNABLE)}",
+)
+
+
 def settings() -> list[Setting]:
     return [
         *DATASET,
         SCALING.only_if(lambda inputs: not inputs[GRID_SCALINGS], lambda _: "The grid sets the scaling."),
         SEED,
-        GRID_DISTANCES,
-        GRID_MEDOIDS,
-        GRID_SCALINGS,
-        GRID_LEARNERS,
-        *grids.parameter_settings(),
+        TUNED_METHOD,
+        *grids.settings(),
         BLEND,
-        *scoring.protocol_settings(effort=None),  # one nested run already fits every cell sixty times
+        *scoring.protocol_settings(lambda inputs: math.inf),  # a nested run fits every cell sixty times
     ]
+
+
+def distances(inputs: Inputs) -> list[DistanceLike]:
+    tuned = search(inputs).tuned
+    return needed_by(grid_cells(tuned.estimator, tuned.grid or {}).values())
 
 
 @dataclass(frozen=True)
 class Search:
     """The work that the settings ask for."""
 
-    tuned: TunedBARTMIP
+    tuned: Tuned
     bags: Bags
     protocol: Protocol | Bags
 
@@ -74,15 +88,10 @@ class Search:
 
 
 def search(inputs: Inputs) -> Search:
-    seed, protocol = inputs[SEED], scoring.setup(inputs).protocol
-    base = (BARTMIPRegressor if inputs.bags.quantities else BARTMIP)(random_state=seed)
-    tuned = TunedBARTMIP(
-        base, grids.grid(inputs).values, blend=inputs.get(BLEND, PRESET_BLEND), random_state=seed
-    )
-    if isinstance(protocol, Protocol) and not (protocol.by_group and protocol.twins_together):
-        # The inner folds treat groups and twins as the outer ones do.
-        tuned.set_params(cv=replace(protocol, folds=INNER_FOLDS, repeats=1))
-    return Search(tuned, inputs.bags, protocol)
+    seed, setup = inputs[SEED], scoring.setup(inputs)
+    base = METHODS[inputs[METHOD]].make(seed=seed, regression=inputs.bags.quantities)
+    tuned = setup.tuned(base, seed, grid=grids.grid(inputs).values, blend=inputs.get(BLEND, PRESET_BLEND))
+    return Search(tuned, inputs.bags, setup.protocol)
 
 
 @shared_with_labels
@@ -117,7 +126,7 @@ def result(inputs: Inputs, outcomes: Outcomes | None = None) -> TuneResult:
     headline, tables = f"best cell {format_score(best.score, best.metric)}", {"Grid": grid.table(cells)}
     cautions = [Caution("optimistic", cells=grid.size)]
     if nested and nested.complete:
-        headline = f"nested {nested.headline}, {headline}"
+        headline = f"nested {nested.headline}, {headline}, {METHODS[inputs[METHOD]].title}"
         tables |= {"Chosen in each fold": grid.chosen(nested), "Predictions": nested.predictions()}
         cautions = [*nested.cautions, *cautions]
     else:
@@ -127,12 +136,12 @@ def result(inputs: Inputs, outcomes: Outcomes | None = None) -> TuneResult:
     return TuneResult(*about, headline=headline, code=code, cautions=cautions, tables=tables)
 
 
-def _code(tuned: TunedBARTMIP) -> list[str]:
+def _code(tuned: Tuned) -> list[str]:
     chosen = dict(blend=tuned.blend, cv=tuned.cv, random_state=tuned.random_state)
     return [
         f"base = {source(tuned.estimator)}",
         f"grid = {source(tuned.grid)}",
-        "tuned = " + call("milviz.TunedBARTMIP", Code("base"), Code("grid"), **chosen),
+        "tuned = " + call("milviz.Tuned", Code("base"), Code("grid"), **chosen),
         "print('nested', milviz.evaluate(tuned, bags, protocol))",
         "cells = milviz.compare(milviz.grid_cells(base, grid), bags, protocol)",
         "print('best cell', max(cell.score for cell in cells.values()))",

@@ -10,6 +10,7 @@ from milviz.figures.style import GREY, Spec, axis, escape, faded, lines, points
 MATRIX_SIDE = 110
 _MAX_LINKS = 300
 _MOST_NUMBERED = 8
+_WIDTHS, _MOST_WIDE = 6, 40
 _GRID_SIDE = 70
 
 
@@ -54,7 +55,9 @@ def _link_traces(xy: tuple[Array, Array], working: Working, exact: bool) -> tupl
     segments = np.stack([xy[0][links.in_a], xy[1][links.in_b]], axis=1)
     drawn = style.thinned(len(segments), _MAX_LINKS)
     legend: Spec = dict(name=working.caption, showlegend=True)
-    if len(counted) == len(segments):
+    if working.weights is not None:
+        traces = _weighted_lines(segments[counted], working.weights, working.caption)
+    elif len(counted) == len(segments):
         traces = [lines(segments[drawn], style.RED, 1.3, **legend)]
     else:
         traces = [lines(segments[drawn], faded(GREY, 0.5), 1, "dot")]
@@ -64,6 +67,18 @@ def _link_traces(xy: tuple[Array, Array], working: Working, exact: bool) -> tupl
         traces.append(points(segments[counted].mean(axis=1), textposition="top center", **lengths))
     projected = "" if exact else "Projected to 2-D: the links are right, but their lengths are not to scale"
     return traces, [projected, style.thinning_note(len(drawn), len(segments), "links")]
+
+
+def _weighted_lines(segments: Array, weights: Array, caption: str) -> list[Spec]:
+    """A line is as wide as its weight. A trace has one width, so they come in a few steps."""
+    drawn = style.thinned(len(segments), _MAX_LINKS)
+    steps = np.ceil(_WIDTHS * weights[drawn] / weights.max() - 1e-9)
+    widest = 5 if len(drawn) <= _MOST_WIDE else 1.6
+    traces = [
+        lines(segments[drawn][steps == step], style.RED, widest * step / _WIDTHS) for step in np.unique(steps)
+    ]
+    traces[-1] |= dict(name=caption, showlegend=True)
+    return traces
 
 
 def matrix_order(labels: Array) -> Array:

@@ -40,7 +40,7 @@ def quality_figure(
             traces.append(style.lines(ticks, faded(GREY, 0.5), 7, **on_panel(panel)))
         for place, ((distance, init), table) in enumerate(curves.items()):
             variant, start = list(DISTANCES).index(distance), list(STARTS).index(init)
-            colour = style.colour_of(variant * len(STARTS) + start)
+            colour = style.colour_of(place)
             line = dict(x=table["k"].to_numpy(), hovertemplate="k = %{x}: %{y:.3f}", **common)
             trace = line | dict(
                 y=table[measure].to_numpy(),

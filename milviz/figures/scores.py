@@ -11,6 +11,8 @@ from milviz.figures.style import GREY, Spec, axis, escape, lines, on_panel, poin
 
 _FEW_CLASSES, _MOST_WRITTEN_CLASSES = 5, 40
 
+_TARGETS_PER_ROW = 25
+
 
 def result_figure(result: Evaluation) -> Spec:
     """The panels that suit the task: confusion and curves, or predicted against true."""
@@ -111,9 +113,16 @@ def score_axis(metric: str, **more: object) -> Spec:
 
 
 def leaderboard_figure(
-    table: pd.DataFrame, result: Evaluation, published: dict[str, float] | None = None
+    table: pd.DataFrame,
+    result: Evaluation,
+    published: dict[str, float] | None = None,
+    *,
+    clickable: bool = False,
 ) -> Spec:
-    """Scores with their 95 % intervals, from `milviz.leaderboard`; `result` gives the metric and baseline."""
+    """Scores with their 95 % intervals, from `milviz.leaderboard`; `result` gives the metric and baseline.
+
+    If it is `clickable`, the points along each interval carry their row's number.
+    """
     rows, scores = np.arange(len(table)), table["score"].to_numpy()
     above, below = ((table[end] - table["score"]).abs().fillna(0).to_numpy() for end in ("high", "low"))
     ours = points(
@@ -129,6 +138,12 @@ def leaderboard_figure(
     )
     floor = np.array([[result.baseline(), -0.7], [result.baseline(), len(table) - 0.5]])
     traces = [lines([floor], GREY, 1.5, "dot", name="baseline", showlegend=True), ours]
+    if clickable:
+        along = np.linspace(scores - below, scores + above, _TARGETS_PER_ROW).T.ravel()
+        numbers = rows.repeat(_TARGETS_PER_ROW)
+        hovers = [f"{escape(name)}: click to open" for name in table["method"].repeat(_TARGETS_PER_ROW)]
+        traces.append(style.click_targets(np.column_stack([along, numbers]), hovers, customdata=numbers))
+        ours |= dict(hoverinfo="skip")
     published = published or {}
     if known := [(published[name], row) for row, name in enumerate(table["method"]) if name in published]:
         marker = dict(color=style.ORANGE, symbol="star", size=13)
@@ -142,7 +157,38 @@ def leaderboard_figure(
     return style.figure(traces, xaxis=score_axis(result.metric, showgrid=True), yaxis=y_axis)
 
 
-def effects_figure(medoids: pd.DataFrame, most: int = 10) -> Spec:
+def members_figure(members: pd.DataFrame, result: Evaluation) -> Spec:
+    """AutoMIL's members: each one's inner score beside the baseline of `result`, and its weight."""
+    rows, scores = np.arange(len(members)), members["inner score"].to_numpy(float)
+    names = [
+        f"{row['member']} (left out)" if np.isnan(row["inner score"]) else row["member"]
+        for row in members.to_dict("records")
+    ]
+    floor = np.array([[result.baseline(), -0.7], [result.baseline(), len(members) - 0.5]])
+    traces = [lines([floor], GREY, 1.5, "dot", name="baseline", showlegend=True)]
+    for place, family in enumerate(members["family"].unique()):
+        own = ((members["family"] == family) & ~np.isnan(scores)).to_numpy()
+        look = dict(color=style.colour_of(place), symbol=style.shape_of(place), size=13)
+        texts = [format_score(score, result.metric) for score in scores[own]]
+        labelled = dict(mode="markers+text", text=texts, textposition="top center", cliponaxis=False)
+        traces.append(
+            points(
+                np.column_stack([scores, rows])[own], marker=look, name=family, showlegend=True, **labelled
+            )
+        )
+        weights = members["weight"].to_numpy(float)[own]
+        bars = dict(type="bar", orientation="h", x=weights, y=rows[own], width=0.5, showlegend=False)
+        traces.append(bars | dict(marker=dict(color=look["color"]), hoverinfo="x", xaxis="x2", yaxis="y"))
+    return style.figure(
+        traces,
+        xaxis=score_axis(result.metric, showgrid=True, domain=[0, 0.7])
+        | dict(title=dict(text=f"inner {result.metric}")),
+        xaxis2=axis("weight", domain=[0.76, 1], anchor="y", rangemode="tozero"),
+        yaxis=style.named_axis("member", names, range=[len(members) - 0.5, -0.7]),
+    )
+
+
+def medoid_effects_figure(medoids: pd.DataFrame, most: int = 10) -> Spec:
     """The medoids that mattered most to one prediction."""
     top = medoids.head(most)
     names = [
@@ -150,11 +196,14 @@ def effects_figure(medoids: pd.DataFrame, most: int = 10) -> Spec:
         f"bag {row['medoid']} (label {row['label']})"
         for row in top.to_dict("records")
     ]
-    effects = top["effect"].to_numpy()
+    return effects_figure("medoid", names, top["effect"])
+
+
+def effects_figure(what: str, names: list[str], effects: pd.Series) -> Spec:
     colours = [style.RED if effect > 0 else style.BLUE for effect in effects]
-    bars = dict(type="bar", orientation="h", x=effects, y=np.arange(len(top)), marker=dict(color=colours))
+    bars = dict(type="bar", orientation="h", x=effects.to_numpy(), y=np.arange(len(names)))
     return style.figure(
-        [bars | dict(hovertemplate="%{x:.3g}<extra></extra>")],
+        [bars | dict(marker=dict(color=colours), hovertemplate="%{x:.3g}<extra></extra>")],
         xaxis=axis("effect on the score", zeroline=True),
-        yaxis=style.named_axis("medoid", names, autorange="reversed"),
+        yaxis=style.named_axis(what, names, autorange="reversed"),
     )

@@ -6,7 +6,7 @@ from milviz.analyses import catalogue, frame
 from milviz.analyses.catalogue import Dataset
 from milviz.analyses.common import DATA
 from milviz.analyses.inputs import Inputs
-from milviz.analyses.pages import every_setting, inputs_for
+from milviz.analyses.pages import every_setting, inputs_for, settings_of
 from milviz.lessons import Lesson, Step
 from milviz.lessons.measures import MEASURES
 
@@ -21,12 +21,22 @@ def doubts(name: str, lesson: Lesson, own: Sequence[Dataset] = ()) -> list[str]:
 
 
 def _of_step(step: Step, known: set[str], own: Sequence[Dataset]) -> Iterator[str]:
+    if len(set(step.choices)) < len(step.choices):
+        yield "the same choice twice"
+    texts = step.texts(is_revealed=True)
+    measured = (MEASURES[claim.measure] for claim in step.claims.values() if claim.measure in MEASURES)
+    pages = [step.page, *(measure.page_for(step.page, texts) for measure in measured)]
+    used = {setting.key for page in pages for setting in (*settings_of(page), *frame.SETTINGS)}
+    for key in sorted((texts.keys() & known) - used):
+        yield f"{key}, which neither its page nor its claims use"
     for is_revealed in (False, True):
         yield from _of_inputs(inputs_for(step.page, step.texts(is_revealed=is_revealed), own), known)
     for claim in step.claims.values():
         if claim.measure in MEASURES:
             texts = step.texts(is_revealed=True, claim=claim)
-            yield from _of_inputs(inputs_for(MEASURES[claim.measure].page, texts, own), known)
+            yield from _of_inputs(
+                inputs_for(MEASURES[claim.measure].page_for(step.page, texts), texts, own), known
+            )
         else:
             yield f"the measure {claim.measure}, which is not one of {', '.join(MEASURES)}"
 

@@ -13,7 +13,7 @@ def measure(step: Step, name: str, own: Sequence[Dataset] = ()) -> float:
     claim = step.claims[name]
     require_option("A claim's measure", claim.measure, MEASURES)
     measured = MEASURES[claim.measure]
-    return float(measured.read(measured.inputs(step.texts(is_revealed=True, claim=claim), own)))
+    return float(measured.read(measured.inputs(step.page, step.texts(is_revealed=True, claim=claim), own)))
 
 
 def answer(step: Step, own: Sequence[Dataset] = ()) -> str:

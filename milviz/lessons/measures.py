@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milviz.analyses import bamic, bartmip, distances, predictions, quality, tune
+from milviz.analyses import bamic, distances, methods, predict, predictions, quality, tune
 from milviz.analyses.catalogue import Dataset
 from milviz.analyses.clustering import START, K
 from milviz.analyses.common import BAG
@@ -22,8 +22,14 @@ class Measure:
     read: Callable[[Inputs], float]
     showing: Callable[[Inputs], dict[str, str]] = lambda inputs: {}
 
-    def inputs(self, texts: dict[str, str], own: Sequence[Dataset] = ()) -> Inputs:
-        return inputs_for(self.page, texts | self.showing(inputs_for(self.page, texts, own)), own)
+    def page_for(self, step_page: str, texts: dict[str, str]) -> str:
+        """What the BARTMIP page shows of BARTMIP, the Predict page shows of any method."""
+        is_any_method = step_page == "predict" or methods.METHOD.key in texts
+        return "predict" if self.page == "bartmip" and is_any_method else self.page
+
+    def inputs(self, step_page: str, texts: dict[str, str], own: Sequence[Dataset] = ()) -> Inputs:
+        page = self.page_for(step_page, texts)
+        return inputs_for(page, texts | self.showing(inputs_for(page, texts, own)), own)
 
 
 def _label(inputs: Inputs) -> float:
@@ -73,7 +79,9 @@ def _points_in_bands(inputs: Inputs) -> float:
 
 
 def _feature_count(inputs: Inputs) -> float:
-    return len(predictions.feature_table(inputs, bartmip.estimator(inputs, inputs[bartmip.LEARNER])).medoids)
+    if inputs[predict.PANEL] != "table":
+        raise InputError("This method has no feature table.")
+    return len(predictions.feature_table(inputs, methods.estimator(inputs)).columns)
 
 
 def _best_cell(inputs: Inputs) -> float:
@@ -95,8 +103,8 @@ MEASURES = {
     "mean purity": Measure("quality", _of_curve("purity"), _one_point),
     "chance purity": Measure("quality", _of_curve("purity_chance"), _one_point),
     "points in the bands": Measure("quality", _points_in_bands, _one_line),
-    "features": Measure("bartmip", _feature_count, lambda inputs: {bartmip.PANEL.key: "table"}),
-    "score": Measure("bartmip", lambda inputs: bartmip.result(inputs).evaluation.score),
+    "features": Measure("bartmip", _feature_count, lambda inputs: {predict.PANEL.key: "table"}),
+    "score": Measure("bartmip", lambda inputs: predict.result(inputs).evaluation.score),
     "best cell": Measure("tune", _best_cell),
     "nested score": Measure("tune", _nested_score),
 }

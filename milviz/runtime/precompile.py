@@ -3,12 +3,18 @@
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
 _FIRST_USE = "import milviz; milviz.cluster_runs(milviz.load_sample('outlier'), 2)"
+_LATER_USE = """import milviz
+bags = milviz.load_sample('outlier')
+for model in (milviz.AutoMIL(), milviz.DistanceSVM(), milviz.BPMIP(epochs=1)):
+    model.fit(bags).predict(bags)
+"""
 
 
 def kernels_compiled() -> bool:
@@ -19,14 +25,22 @@ def kernels_compiled() -> bool:
         return False
 
 
-def compile_kernels() -> None:
-    """Compile the distances and BAMIC in a child process, and wait for it.
+def compile_kernels(first_done: Callable[[], None] = lambda: None) -> None:
+    """Compile in child processes: the distances and BAMIC, then `first_done` is called, then the rest.
 
     Compiling holds the GIL, so a thread would stall the caller's others. numba's cache hands the result over.
     """
-    if subprocess.run([sys.executable, "-c", _FIRST_USE], cwd=_PACKAGE.parent, check=False).returncode == 0:
-        with suppress(OSError):  # in a read-only installation, the child runs at every launch
+    try:
+        has_first = _succeeds(_FIRST_USE)
+    finally:
+        first_done()
+    if has_first and _succeeds(_LATER_USE):
+        with suppress(OSError):  # in a read-only installation, the children run at every launch
             _stamp_file().write_text(_stamp(), encoding="utf-8")
+
+
+def _succeeds(code: str) -> bool:
+    return subprocess.run([sys.executable, "-c", code], cwd=_PACKAGE.parent, check=False).returncode == 0
 
 
 def _stamp_file() -> Path:

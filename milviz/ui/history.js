@@ -4,8 +4,14 @@ if (!window.milvizHistory) {
   window.milvizHistory = true;
   const push = history.pushState.bind(history);
   let hasActed = false;
-  for (const action of ["pointerdown", "keydown", "click", "change", "drop"]) {
-    addEventListener(action, () => { hasActed = true; }, true);
+  let last = {};
+  for (const action of ["pointerdown", "pointerup", "keydown", "change", "drop"]) {
+    addEventListener(action, (event) => {
+      const isSamePlace = event.clientX === last.clientX && event.clientY === last.clientY;
+      const isDoubleClick = "clientX" in event && isSamePlace && event.timeStamp - last.timeStamp < 500;
+      hasActed ||= !isDoubleClick;
+      last = event;
+    }, true);
   }
   history.pushState = (...entry) => {
     if (hasActed) push(...entry);

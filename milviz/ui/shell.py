@@ -23,11 +23,12 @@ _STYLE = Path(__file__).with_name("look.css")
 _ALL_VARIANTS_UP_TO_BAGS = 3000
 
 
-def enter(pages: dict[str, st.Page]) -> None:
+def enter(pages: dict[str, st.Page], current: st.Page) -> None:
     """Before any page runs. `pages` are those of the navigation, by their paths."""
     st.session_state["pages"] = pages
     mark_present(visitor(), visitor().token)
-    if destination := settings.take_destination():
+    destination = settings.take_destination()
+    if destination and pages[destination] is not current:
         st.switch_page(pages[destination])
 
 
@@ -72,10 +73,10 @@ def _take_settings(page: str) -> None:
     if (link := links.opened_link()) is not None:
         if launched:
             link.setdefault(DATA.key, launched)
-        datasets.bring_back(link.get(DATA.key, ""))
+        datasets.bring_back(link)
         with shared_cache(link):
             links.follow(link, lambda texts: _read(page, texts))
-    datasets.bring_back(settings.texts().get(DATA.key, ""))
+    datasets.bring_back(settings.texts())
 
 
 def _show(page: str, show: Callable[[Inputs], None], inputs: Inputs, framing: Inputs) -> None:
@@ -93,7 +94,7 @@ def _show(page: str, show: Callable[[Inputs], None], inputs: Inputs, framing: In
         display.page_link("data", "Go to the Data page", "upload")
         return
     limits.show_data_cautions(inputs)
-    if limits.are_met(inputs, framing):
+    if limits.are_met(page, inputs, framing):
         with expecting(HAUSDORFF if is_small and "distance" in inputs.settings else ()):
             show(inputs)
 

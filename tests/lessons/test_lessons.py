@@ -65,7 +65,7 @@ def assert_is_rendered(step, name):
         texts["starts"] = texts["start"]
     if claim.measure == "features":
         texts["show"] = "table"
-    assert RENDERS[claim.measure](visit(measure.page, **texts), value), (name, value)
+    assert RENDERS[claim.measure](visit(measure.page_for(step.page, texts), **texts), value), (name, value)
 
 
 def test_each_measure_can_be_checked():
@@ -89,6 +89,7 @@ def test_a_lessons_claims_hold_and_are_what_the_pages_render(name):
         ("score", {"learner": "knn", "knn.n_neighbors": 7, "folds": "5", "medoids": 0.2}),
         ("score", {"data": "affinity", "all_variants": True, "repeats": 2}),
         ("score", {"protocol": "test", "first": 70}),
+        ("score", {"data": "outlier", "toy_noise": 2, "method": "citation-knn", "citation-knn.citers": 1}),
         ("purity", {"data": "outlier", "toy_noise": 1.9, "start": "picked", "picks": [0, 2, 4]}),
         ("mean purity", {"data": "outlier", "toy_size": 3, "runs": 10, "starts": "k-medoids++", "k": 4}),
         ("best cell", {"data": "noise", "toy_bags": 30, "folds": 3, "grid": {"distance": "minimal"}}),
@@ -172,10 +173,12 @@ def test_a_faulty_lesson_is_named_with_its_cause(changes, cause, tmp_path, monke
 
 
 def test_a_slip_in_a_setting_is_named_and_the_lesson_stays(tmp_path, monkeypatch):
-    write_lesson(tmp_path, monkeypatch, settings='{ distanse = "maximal" }', reveal='{ k = "many" }')
+    write_lesson(
+        tmp_path, monkeypatch, settings='{ distanse = "maximal" }', reveal='{ k = "many", learner = "knn" }'
+    )
     app = visit("lessons")
     assert "mine.toml has distanse, which is no setting" in text(app) and "k = many" in text(app)
-    assert len(app.button) == 7
+    assert "learner, which neither its page nor its claims use" in text(app) and len(app.button) == 7
 
 
 def test_a_claim_that_cannot_be_had_is_a_sentence(tmp_path, monkeypatch):

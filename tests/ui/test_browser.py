@@ -175,8 +175,10 @@ def test_click_and_lasso_select_on_the_map(visit, musk1):
     page.mouse.up()
     expect(page.get_by_text(f"{(xy[:, 0] > left).sum()} bags selected")).to_be_visible()
     settle(page)
-    page.mouse.dblclick(*place(page, xy[:, 0].min(), xy[:, 1].max()))
+    page.get_by_role("button", name="Clear the selection").first.click()
     expect(page.get_by_text("Drag around some bags")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text(f"{(xy[:, 0] > left).sum()} bags selected")).to_be_visible()
 
 
 def back_to(page, ending):
@@ -204,6 +206,18 @@ def test_back_undoes_one_action_at_a_time(visit):
     expect(page.get_by_role("radio", name="average")).to_be_checked()
     page.go_forward()
     expect(cost).to_have_text(maximal)
+
+
+def test_a_double_click_is_one_action(visit):
+    start = "distances?data=key-instance&lesson=1-bags&guess=2"
+    page = visit(start)
+    box = page.get_by_role("button", name="Next step").first.bounding_box()
+    for _ in range(2):
+        page.mouse.click(box["x"] + 20, box["y"] + 10)
+        page.wait_for_timeout(120)
+    expect(page).to_have_url(re.compile("bamic.*step=2"))
+    settle(page)
+    back_to(page, start)
 
 
 def test_back_and_reload_keep_a_lessons_place(visit):
@@ -274,6 +288,22 @@ def test_tuning_stops_goes_on_across_pages_and_opens_a_cell(visit):
     click(page, 1, 5)
     expect(page.locator(".page-head h1")).to_have_text("BARTMIP")
     expect(page.locator(".figures b").first).to_have_text(score)
+
+
+def test_a_row_of_compare_opens_its_method_which_predicts_uploaded_bags(visit):
+    page = visit(
+        "compare?data=key-instance&methods=miles,statistics&folds=3&repeats=1", wait_for="text=Report"
+    )
+    title, score = page.evaluate(f"[{PLOT}.layout.yaxis.ticktext[1], {PLOT}.data[1].x[1]]")
+    click(page, score, 1)
+    expect(page.get_by_role("combobox", name="Method")).to_have_value(title)
+    expect(page.locator(".figures b").first).to_have_text(f"{score:.1%}")
+    page.get_by_role("radio", name="Predict new bags").click()
+    expect(page.get_by_text("then applied to the new ones")).to_be_visible()
+    settle(page)
+    upload(page, {"new.csv": milviz.to_csv(milviz.make_toy("key-instance", 10, seed=3).replace(labels=None))})
+    expect(page.get_by_text("by a model that never saw this bag")).to_be_visible()
+    expect(page).to_have_url(re.compile("data=key-instance.*new=file"))
 
 
 def test_the_sidebar_shows_the_settings_that_a_lesson_sets(visit):

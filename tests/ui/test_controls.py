@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import milviz
+from milviz.analyses import grid
 from milviz.analyses.frame import IMAGE
 from milviz.analyses.pages import PAGES, inputs_for, settings_of
 from milviz.analyses.settings import Choice, Number, Several, Switch, as_text
@@ -40,6 +41,17 @@ FEW_FOLDS = dict(folds=2, repeats=1)
 ONE_CELL = FEW_FOLDS | {"grid.distance": "average", "grid.medoids": 0.5, "grid.rbf-svm.C": "1,100"}
 TWO_METHODS = FEW_FOLDS | dict(methods="bartmip,statistics")
 TEST_SET = dict(data="two-concepts", toy_bags=20, protocol="test", test="noise")
+
+
+def few_cells(method):
+    lists = {each.key: each.kind.default[0] for each in grid.method_settings(method).values()}
+    return (
+        ONE_CELL
+        | {key: 10 if key.endswith("epochs") else value for key, value in lists.items()}
+        | {"method": method}
+    )
+
+
 # Links to start from. Between them, they show every control of the page.
 STARTS = {
     "data": [OWN, TOY],
@@ -48,17 +60,26 @@ STARTS = {
     "bamic": [OWN, TOY, OWN | dict(canvas="UMAP")],
     "quality": [OWN | dict(runs=3, ks="2-6"), TOY | dict(runs=3, ks="2-6")],
     "rpcl": [{}, OWN | dict(points="bags"), TOY | dict(points="instances")],
+    "predict": [
+        OWN | FEW_FOLDS,
+        *(OWN | FEW_FOLDS | dict(method=name, epochs=10, show="why") for name in METHODS),
+        *(OWN | FEW_FOLDS | dict(method="statistics", learner=name) for name in LEARNERS),
+        *(OWN | FEW_FOLDS | dict(method="bartmip", show=panel, use_k=1) for panel in ("learners", "why")),
+        TOY | FEW_FOLDS | dict(method="miles", show="new", new="noise"),
+        TEST_SET | dict(method="citation-knn"),
+    ],
     "bartmip": [
         *(OWN | FEW_FOLDS | dict(learner=name) for name in LEARNERS),
         *(OWN | FEW_FOLDS | dict(show=panel) for panel in ("learners", "why")),
         OWN | FEW_FOLDS | dict(use_k=1),
-        TOY | FEW_FOLDS | dict(show="new"),
+        TOY | FEW_FOLDS | dict(show="new", new="noise"),
         TEST_SET,
     ],
     "tune": [
         OWN | ONE_CELL,
         OWN | ONE_CELL | {"grid.distance": "average,maximal,minimal,all"},
         *(TOY | ONE_CELL | {"grid.learners": name} for name in LEARNERS),
+        *(TOY | few_cells(name) for name, method in METHODS.items() if method.parameters),
         TEST_SET | ONE_CELL,
     ],
     "networks": [
@@ -69,7 +90,14 @@ STARTS = {
 }
 # The first values to try, where just any would be slow.
 QUICK_VALUES = dict(data="outlier", test="key-instance", new="outlier", experiment="iris", runs=10)
-QUICK_VALUES |= {"with": ["outlier"], "ks": "2-4", "toy_bags": 24, "protocol": "loo", "nodes": 2}
+QUICK_VALUES |= {
+    "with": ["outlier"],
+    "ks": "2-4",
+    "toy_bags": 24,
+    "protocol": "loo",
+    "nodes": 2,
+    "method": "statistics",
+}
 
 
 def seen(app):

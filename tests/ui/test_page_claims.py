@@ -45,7 +45,9 @@ def test_cautions_go_wherever_a_result_goes(page, downloads):
         assert [caution in place for place in places] == [True] * len(places), caution
 
 
-@pytest.mark.parametrize("page", [page for page in RESULT_PAGES if page not in ("networks", "tune")])
+@pytest.mark.parametrize(
+    "page", [page for page in RESULT_PAGES if page not in ("networks", "tune", "predict")]
+)
 def test_a_distance_of_no_use_is_kept(page):
     settings = dict(data="shared-background", distance="minimal", points="bags", methods="citation-knn")
     run = last_run(visit(page, **settings, **QUICK))
@@ -83,7 +85,7 @@ def test_a_stopped_search_is_marked(stopper, downloads):
 def test_a_stopped_comparison_is_marked(stopper, downloads):
     app = visit("compare", guest=stopper, methods="bartmip,statistics", repeats=1)
     for place in (text(app), downloads["comparison-1.csv"]().decode()):
-        assert "only 3 of the 10 folds" in place and "Not scored yet: Bag statistics" in place
+        assert "only 3 of the 10 folds" in place and "Not scored yet: BARTMIP" in place
     assert "(3 of 10 folds)" in str(charts(app)[0]["layout"]["yaxis"]["ticktext"])
     assert not any("gets wrong" in heading.value for heading in app.subheader) and not stopper.runs
 

@@ -10,6 +10,7 @@ import milviz
 from milviz.analyses.pages import PAGES
 from milviz.datasets.toys import TOYS
 from milviz.figures.report import html_report
+from milviz.predict.methods import METHODS
 from milviz.ui.state.uploads import Source, read
 from milviz.ui.state.visitor import CACHE, Visitor
 from tests.helpers.pages import QUICK, RESULT_PAGES, ROOT, charts, last_run, output, text, visit
@@ -40,7 +41,7 @@ AWKWARD = {
 }
 
 
-PREDICTING = ("bartmip", "tune", "networks", "compare")
+PREDICTING = ("predict", "bartmip", "tune", "networks", "compare")
 # The pages that must refuse such data, and the cause that they must give. All others must draw it.
 REFUSALS = {
     "unlabelled": dict.fromkeys(PREDICTING, "have no labels"),
@@ -67,11 +68,21 @@ def test_awkward_data_gets_a_result_or_its_true_cause(page, name):
         assert charts(app) and has_result, text(app)
 
 
+@pytest.mark.parametrize("show", ["errors", "why", "new", "table"])
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_has_the_panels(method, show):
+    app = visit("predict", data="key-instance", method=method, show=show, new="outlier", repeats=1, **QUICK)
+    if show == "table" and not hasattr(METHODS[method].make(), "transform"):
+        assert "show = table, which is not one of" in text(app)
+    else:
+        assert charts(app) and last_run(app).settings["show"] == show and "The link has" not in text(app)
+
+
 @pytest.mark.parametrize("show", ["table", "errors", "learners", "why", "new"])
 @pytest.mark.parametrize("name", ["four bags", "partly labelled", "one feature", "quantities"])
 def test_bartmips_views_on_awkward_data(show, name):
     app = visit("bartmip", AWKWARD[name], show=show)
-    assert "notice warning" not in text(app) and (charts(app) or show == "new")
+    assert last_run(app).settings["show"] == show and (charts(app) or show == "new")
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -115,6 +126,14 @@ def test_toys_are_drawn_as_bags(name):
         ("bartmip", dict(data="five-classes", toy_bags=20, protocol="loo", learner="knn", use_k=1)),
         ("tune", QUICK | {"grid.learners": "knn,logistic", "twins": 0}),
         ("tune", QUICK | dict(data="affinity")),
+        ("tune", dict(method="citation-knn", folds=3)),
+        ("predict", dict(data="key-instance", folds=3, show="why")),
+        ("predict", dict(data="affinity", folds=3, repeats=1, show="new", new="noise", new_bag=4)),
+        ("predict", dict(method="distance-svm", distance="energy", repeats=1, show="table")),
+        ("predict", dict(method="attention", data="digit-bags", epochs=20, folds=2, repeats=1, show="why")),
+        ("compare", dict(methods="citation-knn,statistics", tuned=1, folds=3)),
+        ("distances", dict(distance="emd", b=9)),
+        ("bamic", dict(distance="chamfer", beside="energy")),
         ("compare", {"methods": "bartmip,citation-knn,statistics", "with": "outlier", "folds": 3}),
         ("bartmip", dict(data="outlier", show="new", new="noise")),
         ("quality", dict(data="outlier", bands="2_0.9_0.2_nan_nan", runs=3)),
@@ -143,7 +162,7 @@ def expected_lines(page, run):
     if page == "rpcl":
         return [f"{name} {count} units stay" for count, name in re.findall(r"(\d+) \(([^:)]+)", headline)]
     if page == "tune":
-        return [headline.partition(", best cell")[0], f"best cell {run.tables['Grid'].iloc[0, 4]}"]
+        return [headline.partition(", best cell")[0], f"best cell {run.tables['Grid'].iloc[0, -2]}"]
     patterns = dict(map=r".*", distances=r"\w+ distance \S+", compare=r".*(?= \()")
     return [re.search(patterns.get(page, r"(accuracy|R²) \S+ \([^)]*\)"), headline)[0]]
 
@@ -183,7 +202,7 @@ def test_too_many_bags_are_offered_a_subsample():
 
 
 def test_long_work_is_estimated_first_and_a_summary_is_marked(monkeypatch):
-    monkeypatch.setattr("milviz.ui.panels.limits.distance_seconds", lambda bags: len(bags.instances) / 20)
+    monkeypatch.setattr("milviz.ui.panels.limits.distance_seconds", lambda bags, _: len(bags.instances) / 20)
     app = visit("bamic", data="musk2", summary_size=5)
     assert "will take about 5 min" in text(app) and not charts(app)
     app.button[0].click().run()

@@ -19,6 +19,7 @@ from tests.helpers.pages import (
     output,
     press,
     text,
+    upload_of,
     visit,
 )
 
@@ -85,6 +86,7 @@ def test_a_start_without_picks_is_not_used_on_the_map():
         ("bamic", dict(start="partition", k=9), "data", "elephant", {"start", "k"}),
         ("bamic", dict(k=9, scaling="z-score", seed=2), "data", "outlier", {"seed"}),
         ("distances", dict(data="outlier", a=4, edits="0__9_4", toy_draw=2), "data", "noise", set()),
+        ("bamic", dict(data="outlier", start="picked", picks="1,2", edits="0__9_4"), "toy_draw", 1, {"data"}),
         ("bartmip", dict(data="outlier", protocol="test", first=12), "test", "noise", {"data", "protocol"}),
     ],
 )
@@ -125,8 +127,9 @@ def test_a_link_may_spell_a_value_as_people_do():
         ("k", "abc", "k = abc, which is not a whole number, so k is 5", None),
         ("k", "500", "k = 500, which is not from 1 to 92, so k is 92", "92"),
         ("seed", "-3", "seed = -3, which is not from 0 to 1000000, so seed is 0", None),
-        ("distance", "../x", "which is not one of average, maximal, minimal, so distance is average", None),
+        ("distance", "../x", "which is not one of average, maximal, minimal,", None),
         ("summarise", "nan", "summarise = nan, which is not a whole number", None),
+        ("beside", "all", "so it is left out", None),
         ("distanse", "maximal", "distanse, which is no setting", None),
     ],
 )
@@ -159,6 +162,27 @@ def test_back_and_forward_cross_a_remedy():
     assert "One cell is missing" in text(go_back(app, "data", with_gap))
     assert "Last change: Filled" in text(go_back(app, "data", filled))
     assert "milviz.fill_missing(bags)" in last_run(go_to(app, "bamic")).script
+
+
+def test_back_brings_the_settings_that_went_with_a_dataset():
+    app = visit("bamic", start="picked", picks="1,5,70")
+    go_back(choose(go_to(app, "data"), "data", "musk2"), "data", {})
+    assert link(go_to(app, "bamic")) == dict(start="picked", picks="1,5,70")
+
+
+def test_a_link_keeps_its_settings_while_its_file_is_mended():
+    instances = np.random.default_rng(0).normal(size=(12, 4, 3))
+    instances[2, 1, 0] = np.nan
+    bags = milviz.Bags.from_arrays(instances, [0, 1] * 6)
+    asked = dict(data=upload_of(milviz.fill_missing(bags)).dataset.key, start="picked", picks="1,5")
+    app = go_to(visit("bamic", bags, **asked), "data")
+    press(choose(app, "data", upload_of(bags).dataset.key), "Fill")
+    assert link(go_to(app, "bamic")) == asked
+
+
+def test_a_link_names_the_test_set_even_if_the_page_chose_it():
+    app = visit("bartmip", protocol="test")
+    assert link(app) == last_run(app).link == dict(protocol="test", test="musk2")
 
 
 def test_toy_points_are_not_filed_under_the_dataset():

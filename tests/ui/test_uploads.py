@@ -54,6 +54,17 @@ def test_a_join_is_asked_for_shown_changed_and_undone(visit):
     expect(counts(page).first).to_have_text("92")
 
 
+def test_the_menus_follow_back(visit):
+    page = visit("")
+    upload(page, {"a.csv": CLEAN})
+    choose(page, "Positive class", "0")
+    expect(page.locator(".figures")).to_contain_text("positive: 0")
+    settle(page)
+    page.go_back()
+    expect(page.locator(".figures")).to_contain_text("positive: 1")
+    expect(page.get_by_role("combobox", name="Positive class")).to_have_value("1")
+
+
 def test_stray_text_is_treated_as_missing_then_filled_and_the_remedy_undone(visit):
     page = visit("")
     upload(page, {"a.csv": CLEAN.replace(str(X[5, 1]), "n.d.")})

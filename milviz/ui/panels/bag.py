@@ -7,9 +7,11 @@ import streamlit as st
 from milviz.analyses.common import SCALING
 from milviz.analyses.inputs import Inputs
 from milviz.bags import Bags
+from milviz.datasets.digits import picture_shape
 from milviz.embed import project_instances, projection_axes
 from milviz.figures import style
 from milviz.figures.data import instance_map
+from milviz.figures.pictures import picture_grid
 from milviz.prepare.scaling import fit_scaling
 from milviz.ui.widgets import display
 
@@ -18,6 +20,9 @@ _MOST_CELLS = 200_000
 
 def picture(inputs: Inputs, index: int, height: int = 300) -> None:
     bags = inputs.bags
+    if shape := picture_shape(bags):
+        display.chart(picture_grid(bags.subset([index]), shape), "The instances of the bag", height=height)
+        return
     others = bags.instances[style.thinned(len(bags.instances), 500)]
     both = np.vstack([bags[index], others])
     if np.isfinite(bags.instances.min()):

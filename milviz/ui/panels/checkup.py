@@ -1,9 +1,12 @@
 """The Data page's check-up, with its remedies."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from milviz.analyses.catalogue import Dataset
 from milviz.analyses.distances import useless_variants
+from milviz.analyses.predictions import without_labels
 from milviz.prepare.checkup import Finding, Remedy
 from milviz.prepare.concerns import findings
 from milviz.ui.panels.reading import show_refusal
@@ -25,6 +28,16 @@ def others(dataset: Dataset) -> None:
         display.notice(
             "The check-up found no missing cells, copied labels, counters, constant columns or duplicates."
         )
+
+
+def of_new_bags(dataset: Dataset) -> None:
+    """What can be mended. A model needs all its features, so none is offered to be dropped."""
+    mendable = []
+    for finding in findings(without_labels(dataset.bags)):
+        remedies = tuple(remedy for remedy in finding.remedies if remedy.function != "drop_features")
+        if remedies or finding.serious:
+            mendable.append(replace(finding, remedies=remedies))
+    _show(dataset, mendable)
 
 
 def _show(dataset: Dataset, found: list[Finding]) -> None:

@@ -44,6 +44,8 @@ def _step(page: str, inputs: Inputs, frame: Inputs, lesson: "Lesson") -> None:
     guess = frame[GUESS] if frame[GUESS] <= len(step.choices) else 0
     again = (name, step, number, guess)
     st.caption(f"{lesson.title} · step {number} of {len(lesson.steps)}")
+    if number < frame[STEP]:
+        display.notice(f"The link has step = {frame[STEP]}, but this is the last one.", "warning")
     if page != step.page:
         st.button(
             "Back to the lesson", type="primary", help="Sets the step up.", on_click=open_step, args=again

@@ -10,13 +10,13 @@ from milviz.analyses.distances import BAG_A, BAG_B, PEN
 from milviz.analyses.inputs import Inputs
 from milviz.bags import Array
 from milviz.distances.links import Working
-from milviz.distances.table import DISTANCES
+from milviz.distances.table import DISTANCES, HAUSDORFF
 from milviz.ui.state import settings
 from milviz.ui.widgets import controls
 
 _INSTRUCTIONS = {
-    "add-a": "Click anywhere to add an instance to A. Try one far away, and watch the three numbers.",
-    "add-b": "Click anywhere to add an instance to B. Try one far away, and watch the three numbers.",
+    "add-a": "Click anywhere to add an instance to A. Try one far away, and watch the numbers.",
+    "add-b": "Click anywhere to add an instance to B. Try one far away, and watch the numbers.",
     "move": "Click an instance, then click where it should go.",
     "remove": "Click an instance to remove it. A bag keeps its last one.",
 }
@@ -25,7 +25,8 @@ _FURTHEST = 40
 
 def formulas(workings: dict[str, Working], current: str) -> None:
     """Each distance's formula with this pair's numbers in it."""
-    for name, working in workings.items():
+    for name in sorted(workings, key=lambda name: name in HAUSDORFF):  # any other is the chosen one
+        working = workings[name]
         with st.container(border=True, key="formula-current" if name == current else f"formula-{name}"):
             title, formula = f"**{name}: {working.value:.4g}**", f"${DISTANCES[name].formula}$"
             if name == current and working.links:
@@ -33,7 +34,9 @@ def formulas(workings: dict[str, Working], current: str) -> None:
             if working.numbers:
                 formula += f" ${{}}= {working.numbers}$"
             st.markdown(f"{title}\n\n{formula}")
-    st.caption("$d(a,B)$ is the length of the link from instance $a$ to its nearest instance in bag $B$.")
+            if name not in HAUSDORFF and DISTANCES[name].note:
+                st.caption(DISTANCES[name].note)
+    st.caption(DISTANCES["average"].note)
 
 
 class Editor:

@@ -25,13 +25,18 @@ def uploader() -> None:
         "A whole folder", help="Keeps the names of subfolders, which may say what a file holds."
     )
     with slot:
-        uploads = st.file_uploader(
-            "Open your own data",
-            accept_multiple_files="directory" if is_folder else True,
-            key=changes.key(f"upload-{is_folder}"),
-            help=hint,
-        )
-        show_refusal("upload")
+        file_picker("Open your own data", hint, is_folder)
+
+
+def file_picker(label: str, hint: str, is_folder: bool = False) -> None:
+    """Asks for the files to be read, which the page's `changes.carry_out` then does."""
+    uploads = st.file_uploader(
+        label,
+        accept_multiple_files="directory" if is_folder else True,
+        key=changes.key(f"upload-{label}-{is_folder}"),
+        help=hint,
+    )
+    show_refusal("upload")
     if uploads:
         files = tuple((upload.name, upload.getvalue()) for upload in uploads)
         changes.request("upload", lambda: datasets.with_a_free_name(read(Source(files), {})))

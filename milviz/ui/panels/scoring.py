@@ -3,8 +3,11 @@
 import streamlit as st
 
 from milviz.analyses.inputs import Inputs
-from milviz.analyses.scoring import PROTOCOL
+from milviz.analyses.methods import AUTOMATIC, METHOD
+from milviz.analyses.predict import PANEL
+from milviz.analyses.scoring import PROTOCOL, REPEATS, is_at_chance
 from milviz.evaluation.results import Evaluation, format_score
+from milviz.ui.state import settings
 from milviz.ui.widgets import controls, display
 
 
@@ -26,6 +29,28 @@ def score_tiles(result: Evaluation, description: str) -> None:
     if result.metric == "balanced accuracy":
         guess = f"majority class; {format_score(result.baseline('accuracy'), 'accuracy')} accuracy"
     display.figures([*tiles, ("Baseline", format_score(result.baseline(), result.metric), guess)])
+
+
+def say_if_at_chance(result: Evaluation, method: str) -> None:
+    """And offer AutoMIL, unless that is the `method`."""
+    if not is_at_chance(result):
+        return
+    words = "This score is not clearly better than chance: its interval takes in the baseline."
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if method == AUTOMATIC:
+            display.notice(f"{words} There may be no signal, or too few bags to show it.", "warning")
+            return
+        display.notice(f"{words} Another kind of method may find what this one misses.", "warning")
+        opening = {METHOD.key: None, PANEL.key: None, REPEATS.key: None}
+        hint = "It tries several kinds of method on these bags."
+        st.button(
+            "Try AutoMIL",
+            type="primary",
+            help=hint,
+            on_click=settings.go_to,
+            args=("predict",),
+            kwargs=opening,
+        )
 
 
 def _remark(result: Evaluation, name: str) -> str:

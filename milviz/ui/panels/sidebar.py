@@ -22,7 +22,7 @@ def show(inputs: Inputs) -> None:
         if not setting.in_sidebar:
             continue
         controls.draw(inputs, setting)
-        if setting.stand_in and not inputs.uses(setting):
-            display.notice(setting.stand_in(inputs), "quiet")
+        if setting.stand_in and not inputs.uses(setting) and (words := setting.stand_in(inputs)):
+            display.notice(words, "quiet")
         if setting.key == SCALING.key and dataset and inputs.get(SCALING) == "auto":
             display.notice(f"auto chose: {auto_method(dataset.bags)}", "quiet")

@@ -30,16 +30,9 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     """On the first launch, compile the kernels while the browser is still opening."""
     if not kernels_compiled():
         _compiled.clear()
-        threading.Thread(target=_compile_kernels, daemon=True).start()
+        threading.Thread(target=compile_kernels, args=(_compiled.set,), daemon=True).start()
     yield
     umap_worker.stop()
-
-
-def _compile_kernels() -> None:
-    try:
-        compile_kernels()
-    finally:
-        _compiled.set()
 
 
 def wait_until_ready() -> None:

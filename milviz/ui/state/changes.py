@@ -1,21 +1,20 @@
-"""Changing a visitor's datasets from the Data page. A change that fails leaves everything as it was."""
+"""Changing a visitor's datasets. A change that fails leaves everything as it was."""
 
 from collections.abc import Callable
 
 import streamlit as st
 
+from milviz.analyses.common import DATA
+from milviz.analyses.settings import Setting
 from milviz.errors import InputError
 from milviz.ui.state import datasets
 from milviz.ui.state.uploads import Upload
+from milviz.ui.state.visitor import visitor
 
 
 def key(name: str) -> str:
     """A widget's key, which is new after every change so that the widget shows the outcome."""
-    return f"{name}-{st.session_state.get('revision', 0)}"
-
-
-def renew_controls() -> None:
-    st.session_state["revision"] = st.session_state.get("revision", 0) + 1
+    return f"{name}-{visitor().revision}"
 
 
 def request(control: str, make: Callable[[], Upload]) -> None:
@@ -23,16 +22,16 @@ def request(control: str, make: Callable[[], Upload]) -> None:
     st.session_state["requested"] = control, make
 
 
-def carry_out() -> None:
-    """Make the requested dataset the current one, and rerun on the outcome."""
+def carry_out(setting: Setting = DATA) -> None:
+    """Make the requested dataset, set `setting` to it, and rerun on the outcome."""
     if "requested" not in st.session_state:
         return
     control, make = st.session_state.pop("requested")
-    renew_controls()
+    visitor().revision += 1
     st.session_state["refusals"] = {}
     try:
         with st.spinner("Reading…"):
-            datasets.keep(make())
+            datasets.keep(make(), setting)
     except InputError as error:
         st.session_state["refusals"] = {control: str(error)}
     st.rerun()

@@ -1,5 +1,6 @@
 """Keeping a visitor's own datasets, and making one of them the current one."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -52,25 +53,30 @@ def keep(upload: "Upload", setting: Setting = DATA) -> None:
     else:
         guest.waiting.pop(upload.name, None)
         guest.uploads[upload.name] = upload
-        settings.put(**{setting.key: upload.dataset.key})
+        settings.put_again({setting.key: upload.dataset.key})
 
 
 def remove(upload: "Upload") -> None:
     visitor().uploads.pop(upload.name, None)
-    settings.put(data=upload.sample or None)
+    naming = [
+        key for key, text in settings.texts().items() if catalogue.is_same_own(text, upload.dataset.key)
+    ]
+    settings.put(**dict.fromkeys(naming, upload.sample or None))
 
 
 def discard(upload: "Upload") -> None:
     visitor().waiting.pop(upload.name, None)
 
 
-def bring_back(key: str) -> None:
-    """Return an upload to the roles and remedies that it had under this key, after Back or Restore."""
+def bring_back(texts: Mapping[str, str]) -> None:
+    """Return uploads to the roles and remedies that these settings name, after Back or Restore."""
     uploads = visitor().uploads
-    earlier = next((upload for upload in uploads.values() if key in upload.seen), None)
-    if earlier and catalogue.find(key, own()) is None:
-        with st.spinner("Reading…"):
-            uploads[earlier.name] = earlier.at(earlier.seen[key])
+    for key in filter(None, (texts.get("new"), texts.get(DATA.key))):
+        earlier = next((upload for upload in uploads.values() if key in upload.seen), None)
+        if earlier and catalogue.find(key, own()) is None:
+            with st.spinner("Reading…"):
+                uploads[earlier.name] = earlier.at(earlier.seen[key])
+            visitor().revision += 1
 
 
 def keep_launch_files() -> str | None:

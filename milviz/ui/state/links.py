@@ -6,9 +6,11 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from milviz.analyses import frame
 from milviz.analyses.common import DATA
 from milviz.analyses.inputs import Inputs
 from milviz.analyses.pages import every_setting
+from milviz.analyses.settings import as_text
 from milviz.cli import launch
 from milviz.ui.server import startup
 from milviz.ui.state import settings
@@ -31,7 +33,7 @@ def follow(link: dict[str, str], read: Callable[[dict[str, str]], Sequence[Input
     if "from_link" in st.session_state:
         parts, others = read(link), settings.texts().keys() - link.keys()
         unnamed = [key for key in others if any(inputs.decides(key) for inputs in parts)]
-        settings.put(**dict.fromkeys(unnamed), **link)
+        settings.put_again(dict.fromkeys(unnamed) | link)
     else:
         settings.replace_all(link)
     st.session_state["from_link"] = dict(link)
@@ -48,23 +50,25 @@ def write(parts: Sequence[Inputs]) -> None:
 
 def faults(page: str, parts: Sequence[Inputs]) -> list[str]:
     """Sentences on what could not be taken from the link. Each stays until the page or a setting changes."""
-    place = (page, dict(settings.texts()))
     told_at, sentences = st.session_state["link_faults"]
-    if place == told_at:
+    if told_at == (page, settings.texts()):
         return sentences
-    untold: dict[str, str] = st.session_state["from_link"]
-    found = {key: fault for inputs in parts for key, fault in inputs.faults().items()} if untold else {}
-    if foreign := [key for key in untold if not any(key in inputs.settings for inputs in parts)]:
+    texts = settings.texts()
+    # The link's values that are still set, and that no page has used yet.
+    untold = {key: text for key, text in st.session_state["from_link"].items() if texts.get(key) == text}
+    found = {}
+    for inputs in parts if untold else ():
+        for key, fault in inputs.faults().items():
+            if key in untold:
+                found[key], texts[key] = fault, as_text(inputs[inputs.settings[key]])
+        untold = {key: text for key, text in untold.items() if not inputs.decides(key)}
+    if untold:
         startup.import_libraries()
-        found |= {key: f"{key}, which is no setting" for key in foreign if key not in every_setting()}
-    sentences = []
-    for key, fault in found.items():
-        if key in untold and untold.pop(key) == settings.texts().get(key):
-            sentences.append(f"The link has {fault}.")
-    for inputs in parts:  # a value that suited this page is the visitor's own from here on
-        for key in untold.keys() & inputs.settings.keys():
-            del untold[key]
-    st.session_state["link_faults"] = (place, sentences)
+        for key in sorted(untold.keys() - every_setting().keys() - {each.key for each in frame.SETTINGS}):
+            found[key] = f"{key}, which is no setting"
+            del texts[key]
+    sentences = [f"The link has {fault}." for fault in found.values()]
+    st.session_state["from_link"], st.session_state["link_faults"] = untold, ((page, dict(texts)), sentences)
     return sentences
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import streamlit as st
 
+from milviz.analyses.common import DATA, USUAL_DATASET
 from milviz.analyses.pages import outlived
 from milviz.analyses.settings import as_text
 from milviz.ui.server import startup
@@ -26,6 +27,25 @@ def put(**values: Any) -> None:
     startup.import_libraries()  # every page's settings are looked at
     gone = outlived(before, after) - values.keys()
     st.session_state["settings"] = {key: text for key, text in after.items() if key not in gone}
+    if _dataset_of(before) != _dataset_of(after):
+        _left_with()[_dataset_of(before)] = {key: before[key] for key in gone & before.keys()}
+
+
+def put_again(values: Mapping[str, Any]) -> None:
+    """As `put`, but a dataset that comes back, by Back or by an upload, brings the settings that it took."""
+    before = _dataset_of(texts())
+    put(**values)
+    if (now := _dataset_of(texts())) != before:
+        texts().update({key: text for key, text in _left_with().get(now, {}).items() if key not in values})
+
+
+def _dataset_of(texts: Mapping[str, str]) -> str:
+    """A file counts by its fingerprint, whatever its name."""
+    return texts.get(DATA.key, USUAL_DATASET).rpartition(":")[2]
+
+
+def _left_with() -> dict[str, dict[str, str]]:
+    return st.session_state.setdefault("left_with_dataset", {})
 
 
 def replace_all(values: Mapping[str, Any]) -> None:

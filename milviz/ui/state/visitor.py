@@ -31,6 +31,7 @@ class Visitor:
     waiting: dict[str, "Upload"] = field(default_factory=dict)  # files that wait for the answer to a question
     jobs: dict[tuple[str, Hashable], Job] = field(default_factory=dict)
     runs: list["Run"] = field(default_factory=list)
+    revision: int = 0  # counts the changes to the uploads, after which their controls are drawn anew
     farewell: threading.Timer | None = None
 
     def job(self, page: str, key: Hashable, work: Work, trial_seconds: float = math.inf) -> Job:

@@ -55,6 +55,11 @@ def cautions(found: Iterable[Caution], kind: Literal["warning", "quiet"] = "warn
             notice(f"{caution} {hint}".strip(), kind)
 
 
+def carry(found: Iterable[Caution]) -> None:
+    """Count these cautions as shown, where the page has said the same in another way."""
+    cautions_shown().extend(caution for caution in found if caution not in cautions_shown())
+
+
 def figures(items: Iterable[tuple[str, str, str]]) -> None:
     """A row of headline figures, each a label, a value and a remark."""
     tiles = (
@@ -71,38 +76,27 @@ def chart(
     height: int = 360,
     fill_below: int | None = None,
     on_pick: Callable[[list[dict[str, Any]]], None] | None = None,
+    lasso: bool = False,
 ) -> Spec:
     """Draw a figure. A page's main picture fills the window below its first `fill_below` pixels."""
-    key = _file_name(name)
+    file_name = name.lower().replace(" ", "-")
+    # Another picture is another widget, so that no lasso's outline outlasts the one that it was drawn on.
+    key = f"{file_name}-{digest(spec)}" if lasso else file_name
+    image = dict(format=Inputs([IMAGE], settings.texts())[IMAGE], filename=file_name, scale=2)
+    more: dict[str, Any] = dict(key=key, alt=name, config=dict(displaylogo=False, toImageButtonOptions=image))
 
     def picked() -> None:
         if on_pick and (points := st.session_state[key]["selection"]["points"]):
             on_pick(points)
 
-    selecting = dict(on_select=picked, selection_mode="points") if on_pick else {}
-    _plot(spec, name, height, fill_below, key=key, **selecting)
-    return spec
-
-
-def lasso_chart(spec: Spec, name: str, *, fill_below: int) -> list[int]:
-    """Draw a main picture, and return the numbers of the points in the lasso that is on it."""
-    # Another picture is another widget, so that no selection outlasts the one that it was drawn on.
-    key = f"lasso-{digest(spec)}"
-    event = _plot(spec, name, 360, fill_below, key=key, on_select="rerun", selection_mode="lasso")
-    return picked_numbers(event["selection"]["points"])
-
-
-def _file_name(name: str) -> str:
-    return name.lower().replace(" ", "-")
-
-
-def _plot(spec: Spec, name: str, height: int, fill_below: int | None, **more: Any) -> Any:
-    image = dict(format=Inputs([IMAGE], settings.texts())[IMAGE], filename=_file_name(name), scale=2)
-    more |= dict(alt=name, config=dict(displaylogo=False, toImageButtonOptions=image))
+    if on_pick:
+        more |= dict(on_select=picked, selection_mode="lasso" if lasso else "points")
     if fill_below is None:
-        return st.plotly_chart(_Prebuilt(spec), height=height, **more)
-    with st.container(key=f"stage-{fill_below}-{_file_name(name)}", height=height, border=False):
-        return st.plotly_chart(_Prebuilt(spec), height="stretch", **more)
+        st.plotly_chart(_Prebuilt(spec), height=height, **more)
+    else:
+        with st.container(key=f"stage-{fill_below}-{file_name}", height=height, border=False):
+            st.plotly_chart(_Prebuilt(spec), height="stretch", **more)
+    return spec
 
 
 def picked_numbers(points: list[dict[str, Any]]) -> list[int]:
@@ -110,8 +104,17 @@ def picked_numbers(points: list[dict[str, Any]]) -> list[int]:
     return list(dict.fromkeys(int(point["customdata"]) for point in points if "customdata" in point))
 
 
-def table(frame: "pd.DataFrame", name: str, **more: Any) -> None:
-    """Show a table, with a button to download it."""
+def table(
+    frame: "pd.DataFrame", name: str, on_pick: Callable[[list[int]], None] | None = None, **more: Any
+) -> None:
+    """Show a table, with a button to download it. With `on_pick`, a row can be ticked."""
+
+    def picked() -> None:
+        if on_pick:
+            on_pick(st.session_state[f"table-{name}"]["selection"]["rows"])
+
+    if on_pick:
+        more |= dict(key=f"table-{name}", on_select=picked, selection_mode="single-row")
     decimals = {column: st.column_config.NumberColumn(format="%.4g") for column in frame.select_dtypes(float)}
     shown = frame.drop(columns=COLUMN, errors="ignore")  # the page has them as notices
     st.dataframe(shown, hide_index=True, placeholder="–", column_config=decimals, **more)
