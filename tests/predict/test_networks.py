@@ -9,7 +9,7 @@ from autograd import grad
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from milviz import BPMIP, MILGCC, AttentionMIL, Bags, InputError, summarise_bags
+from milviz import BPMIP, MILGCC, AttentionMIL, Bags, InputError, make_digit_slides, summarise_bags
 from milviz.predict.networks import base
 from milviz.predict.networks.gcc import join_nodes
 from milviz.prepare.super_instances import super_instances
@@ -91,6 +91,26 @@ def test_attention_weights_follow_the_instances_and_add_up_to_one():
     model, bag = AttentionMIL().fit(bags), max(bags, key=len)
     assert model.instance_scores(bag).sum() == pytest.approx(1)
     np.testing.assert_allclose(model.instance_scores(bag[::-1]), model.instance_scores(bag)[::-1], atol=1e-6)
+
+
+@pytest.mark.parametrize(("size", "boost"), [(1, 1), (5, 1), (20, 2), (500, 8)])
+def test_attentions_boost_follows_the_bag_size(size, boost):
+    assert AttentionMIL(epochs=0).fit(planted(4, sizes=(size, size + 1))).boost_ == boost
+
+
+def test_a_boost_quickens_the_embedding_and_slows_the_attention():
+    before, after = (AttentionMIL(epochs=epochs, boost=4).fit(planted(10)).weights_ for epochs in (0, 1))
+    # Adam's first step is as long as its rate.
+    steps = {name: np.abs(after[name] - before[name]).max() for name in before if "bias" not in name}
+    expected = {"embedding": 0.02, "output": 0.02, "attention": 0.0025, "score": 0.0025}
+    assert steps == pytest.approx(expected, rel=1e-3)
+
+
+def test_attention_finds_a_rare_instance_in_large_bags_only_with_its_boost():
+    slides = make_digit_slides(120, seed=11)
+    training, new = slides.subset(range(84)), slides.subset(range(84, 120))
+    assert AttentionMIL().fit(training).score(new, new.labels) >= 0.85
+    assert AttentionMIL(boost=1).fit(training).score(new, new.labels) <= 0.7
 
 
 @pytest.mark.parametrize("batch_bags", [256, 7])

@@ -11,10 +11,11 @@ _EPSILON = 1e-8
 
 
 class Adam:
-    """Adam (Kingma and Ba, 2015) with an L2 penalty, in place and in float32."""
+    """Adam (Kingma and Ba, 2015) with an L2 penalty, in place and in float32. Each array has its own rate."""
 
-    def __init__(self, weights: Weights, rate: float, decay: float) -> None:
-        self.weights, self.rate, self.decay = weights, float(rate), float(decay)
+    def __init__(self, weights: Weights, rates: dict[str, float], decay: float) -> None:
+        self.weights, self.decay = weights, float(decay)
+        self.rates = {name: float(rate) for name, rate in rates.items()}
         self.moments = {name: np.zeros((2, *values.shape), np.float32) for name, values in weights.items()}
         self.steps = 0
 
@@ -29,4 +30,4 @@ class Adam:
             mean += _MEAN_RATE * (gradient - mean)
             square += _SQUARE_RATE * (gradient * gradient - square)
             size = np.sqrt(square / square_share) + _EPSILON
-            values -= self.rate / mean_share * mean / size
+            values -= self.rates[name] / mean_share * mean / size

@@ -50,6 +50,13 @@ class BagNetwork(BagClassifier):
     def _logits(self, weights: Weights, batch: Batch) -> Array:
         raise NotImplementedError
 
+    def _rate(self, name: str) -> float:
+        """The size of the steps for the weights of this name."""
+        return self.learning_rate
+
+    def _decay(self) -> float:
+        return self.weight_decay
+
     def _losses(self, logits: Array, truth: Array) -> Array:
         """Each bag's loss; `truth` is bags × classes, 1 for the bag's class."""
         return -anp.sum(log_softmax(logits) * truth, axis=1)
@@ -104,8 +111,8 @@ class BagNetwork(BagClassifier):
         """Change `weights` in place, and record the history before each epoch and after the last."""
         truth = np.eye(len(self.classes_), dtype=np.float32)[codes]
         shares = (compute_sample_weight("balanced", codes) / len(codes)).astype(np.float32)
-        penalty = self.weight_decay * min(1, _FULL_PENALTY_BAGS * self._varying / len(codes))
-        optimiser = Adam(weights, self.learning_rate, penalty)
+        penalty = self._decay() * min(1, _FULL_PENALTY_BAGS * self._varying / len(codes))
+        optimiser = Adam(weights, {name: self._rate(name) for name in weights}, penalty)
         self.loss_curve_ = np.zeros(self.epochs + 1)
         self.score_history_ = self._empty_history(batches)
         watched_history = self._empty_history(watched)
