@@ -15,7 +15,9 @@ from milviz.errors import InputError, require_estimator, require_number
 from milviz.evaluation.left_out import left_out_effects, similar_groups
 from milviz.evaluation.medoid_effects import trace_medoids
 from milviz.evaluation.tuning import Tuned
+from milviz.predict.automil.estimators import AutoMIL, AutoMILRegressor
 from milviz.predict.bartmip import BARTMIP, BARTMIPRegressor
+from milviz.predict.instances.model import InstanceModel
 from milviz.predict.networks.attention import AttentionMIL
 from milviz.predict.networks.bpmip import BPMIP
 from milviz.prepare.matching import align_features
@@ -25,6 +27,7 @@ from milviz.runtime.threads import single_threaded_blas
 
 _BY_LINKS = "An instance's effect is its share in the medoids' effects, by its links to those medoids."
 _BY_SCORE = "An instance's effect is how far the model's own score for it leans to the predicted class."
+_BY_QUANTITY = "An instance's effect is how far the quantity that it stands for lies above the mean label."
 _BY_ATTENTION = (
     "An instance's effect is its attention weight, which has no sign, "
     "times how far the instance speaks for the predicted class."
@@ -141,7 +144,11 @@ def _own_effects(model: Any, subject: _Subject) -> _Effects:
         return _Effects(values, _BY_LINKS, medoids)
     if isinstance(model, AttentionMIL):
         return _Effects(_lead(model.instance_logits(instances), _column(model, subject)), _BY_ATTENTION)
-    if isinstance(model, BPMIP):
+    if not hasattr(model, "instance_scores"):  # AutoMIL has them only if it can locate
+        return _Effects()
+    if isinstance(model, AutoMILRegressor):
+        return _Effects(model.instance_scores(instances) - model.label_mean_, _BY_QUANTITY)
+    if isinstance(model, BPMIP | InstanceModel | AutoMIL):
         scores = model.instance_scores(instances)
         if scores.ndim == 1:
             scores = np.where(model.classes_ == model.positive_, scores[:, None], 1 - scores[:, None])

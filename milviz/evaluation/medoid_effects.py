@@ -74,7 +74,8 @@ def _shares(distance: Distance, instances: Array, medoid: Array, mean: float) ->
     if working.links is None:
         return None
     starts, lengths = working.links.in_a[working.counted], working.links.lengths[working.counted]
-    if not len(lengths) or not np.isclose(lengths.mean(), working.value, atol=0):
+    weights = np.ones(len(lengths)) if working.weights is None else working.weights
+    if not len(lengths) or not np.isclose(np.average(lengths, weights=weights), working.value, atol=0):
         return None
-    excess = np.bincount(starts, lengths - mean, len(instances))
+    excess = np.bincount(starts, weights * (lengths - mean), len(instances))
     return excess / excess.sum() if excess.sum() else np.zeros(len(instances))

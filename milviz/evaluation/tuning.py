@@ -18,8 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from milviz.bags import Array, Bags, BagsLike, as_bags, names_features
 from milviz.base import MetaEstimator, class_scores, training_labels, training_quantities, with_known_params
 from milviz.distances.matrices import expecting, needed_by
-from milviz.distances.table import HAUSDORFF, DistanceLike, find_distance
-from milviz.distances.tiles import distance_seconds
+from milviz.distances.table import DistanceLike, find_distance
 from milviz.errors import InputError, require_estimator, require_number
 from milviz.evaluation.planning import Folds, ProtocolLike, plan, settle
 from milviz.evaluation.protocols import Protocol
@@ -37,8 +36,6 @@ PRESET_BLEND = 0.2
 _INNER_SHARE = 1 - 1 / INNER_FOLDS
 # Inner scores that agree to this many decimals are tied, and the earlier cell wins.
 _SCORE_DECIMALS = 9
-# A distance with no formula for its cost is timed on this many bags.
-_TIMED_BAGS = 16
 
 
 def preset_grid(regression: bool = False) -> Grid:
@@ -150,15 +147,9 @@ def _cell_seconds(cell: Any, training: Bags) -> float:
 
 
 def _matrix_seconds(distances: Sequence[DistanceLike], training: Bags) -> float:
-    """The time for these distances' matrices. The Hausdorff variants share one pass."""
-    seconds = distance_seconds(training) if set(distances) & set(HAUSDORFF) else 0.0
-    sample = training.subset(np.unique(np.linspace(0, len(training) - 1, _TIMED_BAGS).astype(int)))
-    for distance in map(find_distance, set(distances) - set(HAUSDORFF)):
-        distance.matrix(sample.subset([0, -1]), None, np.float32)  # loads whatever it needs
-        start = time.perf_counter()
-        distance.matrix(sample, None, np.float32)
-        seconds += (time.perf_counter() - start) * (len(training) / len(sample)) ** 2
-    return seconds
+    """The time for these distances' matrices. Those of one family share a pass."""
+    passes = {record.family or record.between: record for record in map(find_distance, distances)}
+    return sum(record.seconds(training) for record in passes.values())
 
 
 def _members_have_probabilities(search: "Tuned") -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression
 
 import milviz
 from milviz.base import class_scores
@@ -141,3 +142,47 @@ def test_only_a_fitted_model_is_explained():
         milviz.explain(milviz.MILES(), TRAINING, NEW, 0)
     with pytest.raises(milviz.InputError, match="model"):
         milviz.explain("MILES", TRAINING, NEW, 0)
+
+
+@pytest.mark.parametrize("name", ["automil", "instance-model", "bpmip", "attention"])
+def test_the_top_effect_in_a_bag_of_digits_is_its_nine(name):
+    training, new = milviz.make_digit_bags(200), milviz.make_digit_bags(20, seed=1)
+    model = METHODS[name].make().fit(training)
+    found = {index: milviz.explain(model, training, new, index) for index in range(1, 20, 2)}
+    hits = [
+        new.instance_labels[new.rows(index)][each.instance_effects.argmax()]
+        for index, each in found.items()
+        if each.predicted == 1
+    ]
+    assert len(hits) >= 7 and all(hits)
+
+
+def test_leaving_out_groups_finds_a_key_instance_among_hundreds():
+    training = planted(20, sizes=(200, 201))
+    found = milviz.explain(milviz.BagStatistics().fit(training), training, planted(2, 2, 1, (300, 301)), 1)
+    assert found.predicted == 1 and found.instance_effects.argmax() == 299 and "one of 30" in found.rule
+
+
+@pytest.mark.parametrize("kind", [milviz.AutoMIL, milviz.AutoMILRegressor])
+def test_automil_names_its_members_and_scores_instances_where_it_locates(kind):
+    model = kind().fit(TRAINING)
+    found = milviz.explain(model, TRAINING, NEW, 1)
+    assert found.members.equals(model.contributions(NEW[1])) and "left out" not in found.rule
+    assert found.instance_effects == pytest.approx(model.instance_scores(NEW[1]) - 0.5)
+    model.locates_ = False
+    found = milviz.explain(model, TRAINING, NEW, 1)
+    assert "left out" in found.rule and found.instance_effects.argmax() == 0
+
+
+@pytest.mark.parametrize(
+    ("distance", "shares"),
+    # The links are 1 and 8 long, against a mean of 2. They weigh 1 : 1 in EMD, and 3 : 1 in chamfer.
+    [("emd", [-1, 6]), ("chamfer", [-3, 6])],
+)
+def test_a_link_counts_by_its_weight(distance, shares):
+    training = [[[0]], [[3]], [[6]]]
+    model = milviz.BARTMIPRegressor(LinearRegression(), 1, distance=distance, scaling="none")
+    found = milviz.explain(model.fit(training, [0, 1, 5]), training, [[[4], [11]]], 0)
+    assert found.medoids["mean distance"].tolist() == [2]
+    expected = found.medoids["effect"][0] * np.array(shares) / sum(shares)
+    assert found.instance_effects == pytest.approx(expected) and expected.all()
