@@ -25,6 +25,20 @@ NETWORKS = ("bpmip-linear", "bpmip", "milgcc")
 BASELINES = ("attention", "statistics", "citation-knn", "migraph", "miles")
 _NETWORK_DATASETS = ("musk1", "elephant")
 _PLANTED_SEEDS = 10
+# (slides, side, seed) for `make_digit_slides`. The first is the sample.
+_SLIDES = (
+    (90, 15, 0),
+    (90, 15, 1),
+    (90, 15, 2),
+    (72, 20, 3),
+    (120, 10, 4),
+    (150, 13, 5),
+    (60, 18, 6),
+    (60, 10, 7),
+    (90, 15, 8),
+    (96, 16, 9),
+    (66, 28, 10),
+)
 _HEADER = (
     "5 × 10-fold",
     *map(title, STANDARD),
@@ -67,6 +81,12 @@ def _planted_found(name: str) -> float:
         positives = list(_planted(seed + _PLANTED_SEEDS))[1::2]
         hits += [model.instance_scores(bag).argmax() == 0 for bag in positives]
     return float(np.mean(hits))
+
+
+def _slides_row(n_slides: int, side: int, seed: int) -> Row:
+    slides = milviz.make_digit_slides(n_slides, side, seed=seed)
+    scores = [percent(milviz.evaluate(AttentionMIL(boost=boost), slides).score) for boost in ("auto", 1)]
+    return f"{n_slides} of {side} × {side}, seed {seed}", *scores
 
 
 def _invariance_table() -> Table:
@@ -146,5 +166,7 @@ def _speed_rows() -> Iterator[Row]:
 
 def tables() -> Iterator[Table]:
     yield Table(_HEADER, chain(map(_network_row, NETWORKS), map(_baseline_row, BASELINES)))
+    header = "digit slides, 10-fold", "`AttentionMIL()`", "with `boost=1`"
+    yield Table(header, (_slides_row(*shape) for shape in _SLIDES), is_detail=True)
     yield _invariance_table()
     yield speed_table(_speed_rows())

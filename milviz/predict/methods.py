@@ -170,7 +170,6 @@ _GRAPH = {
         Span(0.1, 1.0, 0.1),
         MILGCC().keep,
         "The share of the nodes that stay.",
-        (0.3, 0.6),
         key="keep",
     ),
 }
