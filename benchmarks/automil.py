@@ -8,7 +8,6 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ import numpy as np
 import milviz
 from benchmarks.data import STANDARD, load
 from benchmarks.tables import Row, Table, figure, one_row, percent
-from benchmarks.timing import seconds
 from milviz.predict.methods import METHODS
 
 AUTOMIL = "automil"
@@ -27,7 +25,7 @@ SKIPPED = "–"
 
 @dataclass(frozen=True)
 class Task:
-    """`too_slow` names the methods that take more than about 10 s a fit."""
+    """`too_slow` names the methods that would take many seconds a fit, as EMD does on large bags."""
 
     title: str
     repeats: int
@@ -127,10 +125,10 @@ def _standard(cells: Cells) -> Table:
     return one_row({name: percent(score) for name, score in scores.items()})
 
 
-def _speed_rows() -> Iterator[Row]:
-    for name in ("musk1", "digit-slides"):
-        taken = seconds(partial(milviz.evaluate, milviz.AutoMIL(), load(name)))
-        yield TASKS[name].title, figure(taken, 2)
+def _speed(cells: Cells) -> Table:
+    """Processor time, summed over the threads, which other work on the machine changes little."""
+    taken = {name: cells.get(name, AUTOMIL, repeats=1)["seconds"] for name in ("musk1", "digit-slides")}
+    return one_row({f"{TASKS[name].title}, s": figure(seconds, 2) for name, seconds in taken.items()})
 
 
 def tables(cells: Cells | None = None) -> Iterator[Table]:
@@ -139,7 +137,7 @@ def tables(cells: Cells | None = None) -> Iterator[Table]:
     yield _table(cells, TASKS, list(METHODS))
     yield _summary(cells)
     yield _table(cells, OTHER_TASKS, OTHER_METHODS)
-    yield Table(("AutoMIL, 10-fold", "s"), _speed_rows())
+    yield _speed(cells)
 
 
 def main() -> None:

@@ -15,7 +15,11 @@ def blocks(name, language):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", *(f"docs/{page}.md" for page in ("python", "methods", "scoring", "rivals", "rpcl"))]
+    "name",
+    [
+        "README.md",
+        *(f"docs/{page}.md" for page in ("python", "methods", "scoring", "rivals", "rpcl", "automil")),
+    ],
 )
 def test_the_examples_run(name):
     scope = {}
