@@ -15,11 +15,7 @@ def blocks(name, language):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "README.md",
-        *(f"docs/{page}.md" for page in ("python", "methods", "scoring", "rivals", "rpcl", "automil")),
-    ],
+    "name", ["README.md", *(f"docs/{page}.md" for page in ("python", "automil", "methods", "scoring", "rivals", "rpcl"))]
 )
 def test_the_examples_run(name):
     scope = {}
@@ -37,6 +33,12 @@ def test_the_example_lesson_holds(tmp_path, monkeypatch):
 def test_the_teaching_guide_lists_every_measure():
     guide = (ROOT / "docs" / "teaching.md").read_text("utf-8")
     assert [name for name in MEASURES if f"`{name}`" not in guide] == []
+
+
+def test_the_python_page_lists_every_public_name():
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
+    public = [name for name in dir(milviz) if callable(getattr(milviz, name))]
+    assert [name for name in public if not re.search(rf"[`.]{name}[`(]", page)] == []
 
 
 def test_links_lead_somewhere():
