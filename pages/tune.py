@@ -13,8 +13,8 @@ from milviz.analyses.predict import PANEL
 from milviz.analyses.scoring import REPEATS, setup
 from milviz.analyses.tune import BLEND, TuneResult
 from milviz.cautions import Caution
-from milviz.evaluation.results import format_score
 from milviz.figures.tuning import grid_figure
+from milviz.predict.metrics import format_score
 from milviz.ui.panels import scoring, take_home
 from milviz.ui.server.jobs import Job
 from milviz.ui.state import settings

@@ -15,7 +15,11 @@ def blocks(name, language):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", *(f"docs/{page}.md" for page in ("python", "automil", "methods", "scoring", "rivals", "rpcl"))]
+    "name",
+    [
+        "README.md",
+        *(f"docs/{page}.md" for page in ("python", "automil", "methods", "scoring", "rivals", "rpcl")),
+    ],
 )
 def test_the_examples_run(name):
     scope = {}

@@ -19,10 +19,11 @@ from milviz.cautions import Caution
 from milviz.distances.matrices import needed_by
 from milviz.distances.table import DistanceLike
 from milviz.evaluation.protocols import Protocol
-from milviz.evaluation.results import Evaluation, format_score
+from milviz.evaluation.results import Evaluation
 from milviz.evaluation.tuning import INNER_FOLDS, PRESET_BLEND, Tuned, estimate_seconds, grid_cells
 from milviz.evaluation.validation import evaluations
 from milviz.predict.methods import METHODS
+from milviz.predict.metrics import format_score
 from milviz.runtime.cache import shared_with_labels
 from milviz.runtime.progress import stage
 

@@ -5,9 +5,10 @@ import pandas as pd
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from milviz.bags import Array
-from milviz.evaluation.results import Evaluation, format_score
+from milviz.evaluation.results import Evaluation
 from milviz.figures import style
 from milviz.figures.style import GREY, Spec, axis, escape, lines, on_panel, points
+from milviz.predict.metrics import format_score
 
 _FEW_CLASSES, _MOST_WRITTEN_CLASSES = 5, 40
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from milviz.bags import Array
 from milviz.figures import style
-from milviz.figures.scores import format_score, score_axis
+from milviz.figures.scores import score_axis
 from milviz.figures.style import Spec, points
+from milviz.predict.metrics import format_score
 
 _MOST_NUMBERED_ROWS = 30
 

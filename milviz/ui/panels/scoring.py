@@ -6,7 +6,8 @@ from milviz.analyses.inputs import Inputs
 from milviz.analyses.methods import AUTOMATIC, METHOD
 from milviz.analyses.predict import PANEL
 from milviz.analyses.scoring import PROTOCOL, REPEATS, is_at_chance
-from milviz.evaluation.results import Evaluation, format_score
+from milviz.evaluation.results import Evaluation
+from milviz.predict.metrics import format_score
 from milviz.ui.state import settings
 from milviz.ui.widgets import controls, display
 
