@@ -52,9 +52,9 @@ class AttentionMIL(BagNetwork):
         epochs: int = 60,
         learning_rate: float = 0.005,
         weight_decay: float = 0.05,
-        boost: float | str = "auto",
         scaling: str = "auto",
         random_state: int | None = 0,
+        boost: float | str = "auto",
     ) -> None:
         self.hidden = hidden
         self.epochs = epochs
