@@ -1,5 +1,6 @@
 """The dashboard: `streamlit run app.py`."""
 
+from functools import partial
 from importlib import import_module
 
 import streamlit as st
@@ -11,21 +12,17 @@ from milviz.ui.server import hosts, startup
 
 def main() -> None:
     st.set_page_config(page_title="milviz", page_icon=shell.ICON, layout="wide")
-    pages = {name: _page(name) for name in PAGES}
+    pages: dict[str, st.Page] = {}
     menus: dict[str, list[st.Page]] = {}
-    for name, page in pages.items():
-        menus.setdefault(PAGES[name].group, []).append(page)
-    current = st.navigation(menus, position="top")
-    shell.enter(pages, current)
-    current.run()
+    for name, page in PAGES.items():
+        pages[name] = st.Page(partial(_run, name, pages), title=page.title, url_path=name, default=not pages)
+        menus.setdefault(page.group, []).append(pages[name])
+    st.navigation(menus, position="top").run()
 
 
-def _page(name: str) -> st.Page:
-    def run() -> None:
-        # Imported only now, so that the home page need not wait for the other pages' libraries.
-        shell.run(name, lambda: import_module(f"pages.{name}").show)
-
-    return st.Page(run, title=PAGES[name].title, url_path=name, default=name == next(iter(PAGES)))
+def _run(name: str, pages: dict[str, st.Page]) -> None:
+    # Imported only now, so that the home page need not wait for the other pages' libraries.
+    shell.run(name, lambda: import_module(f"pages.{name}").show, pages)
 
 
 # With a script in place of a callable, a deep link on a cold server would skip this file.

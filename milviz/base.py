@@ -102,7 +102,9 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         if len(self.classes_) < 2:
             raise InputError("All the training bags have one class; a classifier needs two or more.")
         if has_fractions(self.classes_) and len(self.classes_) > len(bags) / 2:
-            raise InputError("These labels are quantities, not classes: use BARTMIPRegressor.")
+            raise InputError(
+                "These labels are quantities, not classes: use a regressor, such as AutoMILRegressor."
+            )
         return codes
 
 

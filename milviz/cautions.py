@@ -35,6 +35,8 @@ _WORDS = {
     "seen in training": "{count:,} of the {total:,} new bags (such as {examples}) are training bags, "
     "so their predictions say nothing about new ones.",
     "one split": "One split is a rough guide; cross-validation gives a steadier score.",
+    "guessed positive": "Nothing says which class a single instance can cause, so this method assumes "
+    "{label}. If it is the other, name it with `positive=` or as the Positive class on the Data page.",
     # The run
     "incomplete": "Incomplete: only {done:,} of the {total:,} folds are done.",
     "search stopped": "Incomplete: the search was stopped, and has no nested score yet.",

@@ -69,6 +69,7 @@ class Why:
     explanation: Explanation
     bag: Bags
     scaled: Array
+    is_quantity: bool
 
 
 @shared_with_labels
@@ -81,7 +82,8 @@ def _why(model: Any, training: Bags, bags: Bags, index: int) -> Why:
     has_twin = seen_in_training(training, bag)[0]
     sentence += f", by a model that {'learned an identical bag' if has_twin else 'never saw this bag'}."
     scaling = getattr(fitted, "scaling_", None)
-    return Why(sentence, found, bag, scaling.apply(bag.instances) if scaling else bag.instances)
+    scaled = scaling.apply(bag.instances) if scaling else bag.instances
+    return Why(sentence, found, bag, scaled, training.quantities)
 
 
 def _with_explanation(base: PredictResult, why: Why, training: str, bags: str, index: int) -> PredictResult:

@@ -94,7 +94,8 @@ def evaluations(
     results = {name: _with_own_positive(empty, estimator, bags) for name, estimator in estimators.items()}
     results.update(done or {})
     if empty.positive != bags.positive:  # or each fold would find its own rarer class
-        bags = bags.replace(positive=empty.positive)
+        guessed = Caution("guessed positive", label=empty.positive)  # which guess_cautions looks for
+        bags = bags.replace(positive=empty.positive, notes=(*bags.notes, guessed))
     _ = bags.features_key, target.features_key  # the folds derive their keys from these
     distances = needed_by(estimators.values())
     share = 1 / len(splits) / len(estimators)

@@ -34,6 +34,7 @@ def picture_grid(bag: Bags, shape: tuple[int, int], effects: Array | None = None
     grey = dict(colorscale=[[0, _PAPER], [1, _INK]], showscale=False, hoverinfo="skip")
     traces: list[Spec] = [dict(type="heatmap", z=mosaic, **pixel, **corner, **grey)]
     hovers = [f"instance {at + 1}" for at in shown]
+    marker: Spec = dict(size=0.1)  # unseen points, which carry the hovers and the colour bar
     if effects is not None:
         tints = np.full((rows, columns), np.nan)
         tints[places[:, 1], places[:, 0]] = effects[shown]
@@ -43,14 +44,17 @@ def picture_grid(bag: Bags, shape: tuple[int, int], effects: Array | None = None
             [0.5, "rgba(255,255,255,0)"],
             [1, style.faded(style.RED, 0.65)],
         ]
-        look = dict(zmin=-reach, zmax=reach, colorscale=scale, colorbar=style.colour_bar("instance's effect"))
+        look = dict(zmin=-reach, zmax=reach, colorscale=scale, showscale=False)
+        # The tints lie on white paper, so their own see-through colours would be wrong in a dark bar.
+        marker |= style.shaded(effects[shown], "instance's effect", cmin=-reach, cmax=reach)
+        marker["colorscale"] = [[0, style.BLUE], [0.5, _PAPER], [1, style.RED]]
         traces.append(dict(type="heatmap", z=tints, hoverinfo="skip", **look))
         hovers = [f"{hover}<br>{effect:.3g}" for hover, effect in zip(hovers, effects[shown], strict=True)]
     if bag.instance_labels is not None and (keys := places[bag.instance_labels[shown] == 1]).size:
         square = 0.48 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
         frames = [square + place for place in keys]
         traces.append(style.lines(frames, style.GREEN, 2, name="instance label 1", showlegend=True))
-    traces.append(style.points(places, hovers, marker=dict(opacity=0)))
+    traces.append(style.points(places, hovers, marker=marker))
     unseen = dict(visible=False, constrain="domain")
     return style.figure(
         traces,

@@ -200,11 +200,11 @@ def medoid_effects_figure(medoids: pd.DataFrame, most: int = 10) -> Spec:
     return effects_figure("medoid", names, top["effect"])
 
 
-def effects_figure(what: str, names: list[str], effects: pd.Series) -> Spec:
+def effects_figure(what: str, names: list[str], effects: pd.Series, on: str = "score") -> Spec:
     colours = [style.RED if effect > 0 else style.BLUE for effect in effects]
     bars = dict(type="bar", orientation="h", x=effects.to_numpy(), y=np.arange(len(names)))
     return style.figure(
         [bars | dict(marker=dict(color=colours), hovertemplate="%{x:.3g}<extra></extra>")],
-        xaxis=axis("effect on the score", zeroline=True),
+        xaxis=axis(f"effect on the {on}", zeroline=True),
         yaxis=style.named_axis(what, names, autorange="reversed"),
     )

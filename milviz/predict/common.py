@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from milviz.bags import Array, Bags, require_bags
+from milviz.cautions import Caution
 from milviz.errors import InputError
 from milviz.readers.labels import positive_class as spelt_positive
 
@@ -45,6 +46,16 @@ def positive_code(named: Any, bags: Bags, classes: Array, codes: Array) -> int |
     """Where the positive class is in `classes`; None with more than two, where each takes its turn."""
     positive = positive_class(bags.replace(labels=classes[codes], quantities=False), named)
     return None if positive is None else classes.tolist().index(positive)
+
+
+def guess_cautions(named: Any, bags: Bags, classes: Array, codes: Array) -> list[Caution]:
+    """A caution if the positive class is only the rarer one: nothing names it, and no spelling shows it."""
+    if len(classes) != 2 or named is not None or spelt_positive(classes) is not None:
+        return []
+    is_marked = any(isinstance(note, Caution) and note.kind == "guessed positive" for note in bags.notes)
+    if bags.positive in classes.tolist() and not is_marked:
+        return []
+    return [Caution("guessed positive", label=classes[positive_code(named, bags, classes, codes)])]
 
 
 def instance_moments(bags: Bags) -> tuple[Array, Array]:

@@ -16,4 +16,4 @@ def format_score(value: float, metric: str) -> str:
         return "–"
     if "accuracy" in metric:
         return f"{value:.1%}"
-    return f"{value:.4g}" if "error" in metric else f"{value:.3f}"
+    return f"{value:.4g}" if "error" in metric else f"{value:z.3f}"

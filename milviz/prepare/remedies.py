@@ -73,7 +73,9 @@ def fill_missing(bags: BagsLike) -> Bags:
         bag, holes = instances[bags.rows(index)], missing[bags.rows(index)]
         for column in np.flatnonzero(holes.any(axis=0)):
             bag[holes[:, column], column] = np.median(bag[~holes[:, column], column])
-    note = f"Filled {missing[fillable.repeat(bags.sizes)].sum():,} missing cells with their bag's median."
+    count = missing[fillable.repeat(bags.sizes)].sum()
+    cells = "1 missing cell with its" if count == 1 else f"{count:,} missing cells with their"
+    note = f"Filled {cells} bag's median."
     if not fillable.all():
         note += f" Dropped bag {listing(bags.ids[~fillable])}, with no value to fill from."
     return _noted(bags, note, instances=frozen(instances)).subset(fillable)

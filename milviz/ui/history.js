@@ -7,6 +7,8 @@ if (!window.milvizHistory) {
   let last = {};
   for (const action of ["pointerdown", "pointerup", "keydown", "change", "drop"]) {
     addEventListener(action, (event) => {
+      // A menu also fires "change" when its page goes away.
+      if (action === "change" && event.target.type !== "file") return;
       const isSamePlace = event.clientX === last.clientX && event.clientY === last.clientY;
       const isDoubleClick = "clientX" in event && isSamePlace && event.timeStamp - last.timeStamp < 500;
       hasActed ||= !isDoubleClick;

@@ -23,17 +23,12 @@ _STYLE = Path(__file__).with_name("look.css")
 _ALL_VARIANTS_UP_TO_BAGS = 3000
 
 
-def enter(pages: dict[str, st.Page], current: st.Page) -> None:
-    """Before any page runs. `pages` are those of the navigation, by their paths."""
+def run(page: str, load: Callable[[], Callable[[Inputs], None]], pages: dict[str, st.Page]) -> None:
+    """Draw a page. `load` imports it and gives its `show`, and `pages` has all by their paths."""
     st.session_state["pages"] = pages
     mark_present(visitor(), visitor().token)
-    destination = settings.take_destination()
-    if destination and pages[destination] is not current:
+    if destination := settings.destination(page):
         st.switch_page(pages[destination])
-
-
-def run(page: str, load: Callable[[], Callable[[Inputs], None]]) -> None:
-    """Draw a page. `load` imports it and gives its `show`."""
     st.html(_STYLE)
     st.logo(_LOGO, icon_image=ICON, size="large")
     links.keep_history_tidy()

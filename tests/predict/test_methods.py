@@ -116,3 +116,15 @@ def test_a_learner_that_cannot_serve_is_refused(model, message):
 def test_make_learner_names_the_parameters_that_it_takes():
     with pytest.raises(milviz.InputError, match="logistic takes C; got gamma"):
         milviz.make_learner("logistic", gamma=1)
+
+
+@pytest.mark.parametrize("names", [("normal", "malignant"), ("infected", "uninfected")])
+def test_a_positive_class_that_nothing_names_is_found_or_cautioned(names):
+    plain = milviz.make_digit_bags(120, 10)
+    bags = plain.replace(labels=[names[label] for label in plain.labels], positive=None)
+    assert milviz.InstanceModel().fit(bags).positive_ == names[1]
+    found, stated = (milviz.evaluate(milviz.InstanceModel(), each, 3) for each in (bags, plain))
+    assert found.score == stated.score > 0.75 and not found.cautions
+    for model in (milviz.MILES(), milviz.BPMIP(epochs=1)):
+        assert [caution.kind for caution in milviz.evaluate(model, bags, 2).cautions] == ["guessed positive"]
+        assert not milviz.evaluate(model, bags.replace(positive=names[1]), 2).cautions

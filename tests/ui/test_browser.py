@@ -208,6 +208,19 @@ def test_back_undoes_one_action_at_a_time(visit):
     expect(cost).to_have_text(maximal)
 
 
+def test_back_from_a_cell_finds_the_grid_whose_method_was_chosen_in_the_menu(visit):
+    page = visit("tune?data=key-instance&method=miles&folds=3", wait_for="text=Copy as Python")
+    page.get_by_role("combobox", name="Method").click()
+    page.get_by_role("option", name="miGraph").click()
+    expect(page).to_have_url(re.compile("migraph"))
+    settle(page)
+    expect(page.locator(".figures")).to_contain_text("the one to report")
+    settle(page)
+    click(page, 1, 1)
+    expect(page).to_have_url(re.compile(r"predict\?data"))
+    back_to(page, "/tune?data=key-instance&method=migraph&folds=3")
+
+
 def test_a_double_click_is_one_action(visit):
     start = "distances?data=key-instance&lesson=1-bags&guess=2"
     page = visit(start)

@@ -35,6 +35,7 @@ def test_a_method_at_chance_says_so_and_offers_automil():
     app = visit("bartmip", data="digit-slides", folds=3, repeats=1)
     assert "not clearly better than chance" in text(app)
     press(app, "Try AutoMIL")
+    assert ", 3-fold" in last_run(app).headline
     assert last_run(app).page == "Predict" and "not clearly better than chance" not in text(app)
     on_noise = visit("predict", data="noise", toy_bags=40, folds=3, repeats=1)
     assert "There may be no signal" in text(on_noise) and not on_noise.button

@@ -15,7 +15,7 @@ from milviz.bags import Array, Bags, BagsLike
 from milviz.base import BagClassifier
 from milviz.distances.matrices import bag_distances
 from milviz.errors import require_at_most, require_number
-from milviz.predict.common import mean_squared_distance, positive_code
+from milviz.predict.common import guess_cautions, mean_squared_distance, positive_code
 from milviz.prepare.order import bag_order
 from milviz.runtime.progress import report
 
@@ -84,6 +84,7 @@ class MILES(TransformerMixin, BagClassifier):
         codes = self._learn_classes(bags, y)
         require_at_most(len(bags), MOST_BAGS, "bags for MILES", "train on a subset")
         positive = positive_code(self.positive, bags, self.classes_, codes)
+        self.cautions_ = guess_cautions(self.positive, bags, self.classes_, codes)
         self.positive_ = None if positive is None else self.classes_[positive]
         order = bag_order(bags)
         scaled, codes = self.scaling_.transform(bags.subset(order)), codes[order]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from milviz.bags import Array, BagsLike
 from milviz.base import BagClassifier
 from milviz.errors import require_number, require_option
-from milviz.predict.common import positive_code
+from milviz.predict.common import guess_cautions, positive_code
 from milviz.predict.instances.features import instance_features
 from milviz.predict.instances.pooling import PENALTIES, fit_scorer
 from milviz.predict.losses import balanced_shares, class_targets, logistic_loss, probabilities
@@ -64,19 +64,24 @@ class InstanceModel(BagClassifier):
         require_number("C", self.C, Real, 1e-6)
         bags = self._learn_features(X)
         codes = self._learn_classes(bags, y)
-        self._positive = positive_code(self.positive, bags, self.classes_, codes)
-        self.positive_ = None if self._positive is None else self.classes_[self._positive]
+        sought = [positive_code(self.positive, bags, self.classes_, codes)]
+        if guess_cautions(self.positive, bags, self.classes_, codes):
+            sought = [0, 1]
         bags, order = in_content_order(bags, codes)
         scaled, codes = self.scaling_.transform(bags), codes[order]
-        targets = class_targets(codes, len(self.classes_), self._positive)
         penalty = PENALTIES[self.kernel] / self.C
         with single_threaded_blas():
             with stage("Describing instances", 0, 0.3):
                 self.features_ = instance_features(scaled, self.kernel, self.random_state)
                 rows = self.features_(scaled.instances)
-            with stage("Training", 0.3, 0.7):
-                shares = balanced_shares(codes)
-                self.scorer_ = fit_scorer(rows, scaled.offsets, targets, shares, logistic_loss, penalty)
+            scorers, shares, part = {}, balanced_shares(codes), 0.7 / len(sought)
+            for done, code in enumerate(sought):
+                targets = class_targets(codes, len(self.classes_), code)
+                with stage("Training", 0.3 + done * part, part):
+                    scorers[code] = fit_scorer(rows, scaled.offsets, targets, shares, logistic_loss, penalty)
+        self._positive = min(scorers, key=lambda code: scorers[code].loss)
+        self.scorer_ = scorers[self._positive]
+        self.positive_ = None if self._positive is None else self.classes_[self._positive]
         return self
 
     def predict_proba(self, X: BagsLike) -> Array:

@@ -24,6 +24,7 @@ class PooledScorer:
 
     coef: Array
     intercept: Array
+    loss: float = 0.0  # on the training bags, with the penalty
 
     def instance_scores(self, rows: Array) -> Array:
         """Instances × columns: the score that each instance would get as a bag of its own."""
@@ -70,4 +71,4 @@ def fit_scorer(
         options={"maxiter": MOST_STEPS, "ftol": _LEAST_GAIN},
     )
     table = found.x.reshape(targets.shape[1], -1)
-    return PooledScorer(table[:, :-1], table[:, -1])
+    return PooledScorer(table[:, :-1], table[:, -1], float(found.fun))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from milviz.bags import Array, Bags
 from milviz.errors import require_number
-from milviz.predict.common import positive_code
+from milviz.predict.common import guess_cautions, positive_code
 from milviz.predict.networks.base import BagNetwork
 from milviz.predict.networks.layers import Batch, Weights, dense, log_softmax, new_layer, sigmoid, top_rows
 
@@ -75,6 +75,7 @@ class BPMIP(BagNetwork):
     def _start(self, bags: Bags, codes: Array, random: np.random.Generator) -> Weights:
         require_number("hidden", self.hidden, Integral, 0, 1024)
         self._positive = positive_code(self.positive, bags, self.classes_, codes)
+        self.cautions_ = guess_cautions(self.positive, bags, self.classes_, codes)
         self.positive_ = None if self._positive is None else self.classes_[self._positive]
         outputs = range(len(self.classes_)) if self._positive is None else [self._positive]
         if not self.hidden:

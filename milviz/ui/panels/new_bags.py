@@ -9,7 +9,7 @@ from milviz.analyses.predict import NEW
 from milviz.ui.panels import checkup, reading
 from milviz.ui.state import changes, datasets
 from milviz.ui.state.visitor import visitor
-from milviz.ui.widgets import controls
+from milviz.ui.widgets import controls, display
 
 
 def choose(inputs: Inputs) -> Dataset | None:
@@ -26,6 +26,10 @@ def choose(inputs: Inputs) -> Dataset | None:
         return None
     new = catalogue.require(inputs[NEW], inputs.own)
     checkup.of_new_bags(new)
+    if (extra := new.bags.n_features - inputs.bags.n_features) > 0:
+        display.notice(
+            f"The model does not use {extra:,} of these bags' {new.bags.n_features:,} features.", "quiet"
+        )
     if upload := datasets.upload_behind(new):
         reading.show_left_out(upload)
         reading.undo_button(upload)

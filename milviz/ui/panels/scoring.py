@@ -5,7 +5,7 @@ import streamlit as st
 from milviz.analyses.inputs import Inputs
 from milviz.analyses.methods import AUTOMATIC, METHOD
 from milviz.analyses.predict import PANEL
-from milviz.analyses.scoring import PROTOCOL, REPEATS, is_at_chance
+from milviz.analyses.scoring import PROTOCOL, is_at_chance
 from milviz.evaluation.results import Evaluation
 from milviz.predict.metrics import format_score
 from milviz.ui.state import settings
@@ -42,7 +42,7 @@ def say_if_at_chance(result: Evaluation, method: str) -> None:
             display.notice(f"{words} There may be no signal, or too few bags to show it.", "warning")
             return
         display.notice(f"{words} Another kind of method may find what this one misses.", "warning")
-        opening = {METHOD.key: None, PANEL.key: None, REPEATS.key: None}
+        opening = {METHOD.key: None, PANEL.key: None}
         hint = "It tries several kinds of method on these bags."
         st.button(
             "Try AutoMIL",

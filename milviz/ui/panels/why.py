@@ -22,10 +22,8 @@ def show(why: Why) -> list[Spec]:
     if found.medoids is not None:
         figures["Medoids that mattered"] = medoid_effects_figure(found.medoids)
     elif found.members is not None:
-        members = found.members
-        figures["Members that mattered"] = effects_figure(
-            "member", list(members["member"]), members["effect"]
-        )
+        names, on = list(found.members["member"]), "prediction" if why.is_quantity else "log-odds"
+        figures["Members that mattered"] = effects_figure("member", names, found.members["effect"], on)
     if found.instance_effects is not None:
         figures["Instances that mattered"] = _instances(why, found.instance_effects)
     for column, (name, spec) in zip(st.columns(max(len(figures), 1)), figures.items(), strict=False):

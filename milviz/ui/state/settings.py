@@ -68,5 +68,8 @@ def is_leaving() -> bool:
     return "destination" in st.session_state
 
 
-def take_destination() -> str | None:
-    return st.session_state.pop("destination", None)
+def destination(current: str) -> str | None:
+    """The page to go to from here. It is kept until reached, as another event can cut a switch short."""
+    if st.session_state.get("destination") == current:
+        del st.session_state["destination"]
+    return st.session_state.get("destination")
