@@ -19,11 +19,11 @@ from websockets.sync.client import connect
 
 from benchmarks.browser import Server, serve
 from benchmarks.tables import Table, figure, one_row
-from milviz.datasets.samples import SAMPLES
-from milviz.distances.table import DISTANCES
+from milviz.distances.table import HAUSDORFF
 
 VISITORS, ACTIONS, PAUSE = 30, 84, 5
 _ESTIMATE_SECONDS = 15  # until the grid asks whether to go on
+_SAMPLES = ("musk1", "musk2", "elephant", "corel-dogs")
 _PAGES = ("distances", "bamic", "quality", "map", "bartmip")
 _BIG_GRID = "data=musk2&repeats=10&grid.medoids=0.1,0.2,0.4,0.6,0.8,1"
 
@@ -69,7 +69,7 @@ def _connect(server: Server) -> Any:
 def _changes(page: str, chance: random.Random) -> dict[str, dict[str, Any]]:
     """A new value for each control of a page, by its label."""
     changes: dict[str, dict[str, Any]] = {
-        "Distance between bags": dict(string_array_value=dict(data=[chance.choice(list(DISTANCES))])),
+        "Distance between bags": dict(string_array_value=dict(data=[chance.choice(HAUSDORFF)])),
         "Seed": dict(double_value=chance.randint(0, 20)),
     }
     if page != "bartmip":  # it takes a share of medoids instead
@@ -82,7 +82,7 @@ def _attend(server: Server, number: int) -> tuple[list[float], int]:
     times: list[float] = []
     with _connect(server) as socket:
         time.sleep(chance.uniform(0, PAUSE))
-        page, sample = _PAGES[number % len(_PAGES)], list(SAMPLES)[number % len(SAMPLES)]
+        page, sample = _PAGES[number % len(_PAGES)], _SAMPLES[number % len(_SAMPLES)]
         visitor = Visitor(socket, page, f"data={sample}")
         visitor.run()
         for _ in range(ACTIONS):
