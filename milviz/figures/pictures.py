@@ -47,7 +47,7 @@ def picture_grid(bag: Bags, shape: tuple[int, int], effects: Array | None = None
         look = dict(zmin=-reach, zmax=reach, colorscale=scale, showscale=False)
         # The tints lie on white paper, so their own see-through colours would be wrong in a dark bar.
         marker |= style.shaded(effects[shown], "instance's effect", cmin=-reach, cmax=reach)
-        marker["colorscale"] = [[0, style.BLUE], [0.5, _PAPER], [1, style.RED]]
+        marker["colorscale"] = style.DIVERGING
         traces.append(dict(type="heatmap", z=tints, hoverinfo="skip", **look))
         hovers = [f"{hover}<br>{effect:.3g}" for hover, effect in zip(hovers, effects[shown], strict=True)]
     if bag.instance_labels is not None and (keys := places[bag.instance_labels[shown] == 1]).size:
