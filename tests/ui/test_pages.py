@@ -83,6 +83,7 @@ def test_every_method_has_the_panels(method, show):
 def test_bartmips_views_on_awkward_data(show, name):
     app = visit("bartmip", AWKWARD[name], show=show)
     assert last_run(app).settings["show"] == show and (charts(app) or show == "new")
+    assert text(app).count("notice warning") == text(app).count("not clearly better than chance")
 
 
 @pytest.mark.parametrize("page", PAGES)
